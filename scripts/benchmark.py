@@ -1,56 +1,81 @@
-"""Regenerate every figure in the docs: tables as results/SCRIPT.md, and pictures beside them.
+"""Measure every figure of docs/benchmarks.md, and write it into that page.
 
-    python scripts/benchmark.py [SCRIPT ...]
+    python scripts/benchmark.py                       all of them
+    python scripts/benchmark.py speed papers.gencann  the parts whose names start so
+    python scripts/benchmark.py --print NAME ...      these parts, to the terminal alone
 
-It takes about two hours on two cores, which should be otherwise idle. It needs the extras `benchmark` and
-`llm`, a C and a Fortran compiler, bubblewrap, FEniCSx and the CalculiX of build_calculix.sh. The one figure
-that it leaves out is that of design_local_llm.py, which needs an LLM's weights.
+A part is a function under benchmarks/ that returns Markdown. The page names it in a comment, and holds its
+result between that and `<!-- end -->`. The parts of `speed` run one at a time, on a machine that should be
+otherwise idle, and the others two at a time.
+
+It needs the extras `benchmark` and `llm`, a C and a Fortran compiler, bubblewrap, FEniCSx and the CalculiX of
+build_calculix.sh.
 """
 
-import subprocess
+import argparse
+import os
+import pkgutil
+import re
 import sys
-from pathlib import Path
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
-# Each script, its options, and the page that it fills.
-SCRIPTS = {
-    "benchmark_fitting": ([], "benchmarks"),
-    "benchmark_interfaces": ([], "benchmarks"),
-    "reproduce_gencann": ([], "benchmarks"),
-    "study_families": ([], "benchmarks"),
-    "study_auto": ([], "benchmarks"),
-    "study_prior": ([], "prior"),
-    "study_tissue": ([], "tissue"),
-    "study_history": ([], "history"),
-    "study_population": ([], "populations"),
-    "study_foams": ([], "foams"),
-    "readme_picture": ([], "README"),
-    "benchmark_reading": ([], "lab-files"),
-    "cleaning_rates": ([], "cleaning"),
-    "benchmark_checks": ([], "checks"),
-    "benchmark_solvers": (["--large"], "export"),
-    "study_bulk_modulus": ([], "export"),
-    "benchmark_fenicsx": ([], "solvers"),
-    "study_parts": ([], "solvers"),
-    "study_cards": ([], "cards"),
-    "reproduce_sle_kan": ([], "strain-limiting"),
-    "design_round_cost": ([], "design"),
-    "design_study": ([], "design"),
-    "design_new_tissue": ([], "design"),
-}
+from benchmarks.common import ROOT, in_new_process
+
+PAGE = ROOT / "docs" / "benchmarks.md"
+BLOCK = re.compile(r"<!-- (\w+(?:\.\w+)+) -->\n.*?<!-- end -->", re.DOTALL)
+
+
+def parts_of_page() -> list[str]:
+    return BLOCK.findall(PAGE.read_text(encoding="utf-8"))
+
+
+def measure(name: str) -> tuple[str, float]:
+    """A part's Markdown, and the seconds that it took."""
+    start = time.perf_counter()
+    return pkgutil.resolve_name(f"benchmarks.{name}")(), time.perf_counter() - start
+
+
+def write(name: str, markdown: str) -> None:
+    block = f"<!-- {name} -->\n\n{markdown}\n\n<!-- end -->"
+    page = BLOCK.sub(lambda old: block if old[1] == name else old[0], PAGE.read_text(encoding="utf-8"))
+    PAGE.write_text(page, encoding="utf-8")
+
+
+def run(names: list[str], at_once: int, only_print: bool) -> list[str]:
+    """Run the parts, each in a process of its own, and return the names of those that failed."""
+    failed = []
+    with ThreadPoolExecutor(at_once) as pool:
+        jobs = {pool.submit(in_new_process, measure, name): name for name in names}
+        for job in as_completed(jobs):
+            name = jobs[job]
+            if error := job.exception():
+                print(f"\n{name} failed: {error!r}{error.__cause__ or ''}", file=sys.stderr, flush=True)
+                failed.append(name)
+                continue
+            markdown, seconds = job.result()
+            print(f"\n{name}, {seconds:.0f} s\n\n{markdown}", flush=True)
+            if not only_print:
+                write(name, markdown)
+    return failed
 
 
 def main() -> None:
-    if unknown := set(sys.argv[1:]) - set(SCRIPTS):
-        sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(SCRIPTS)}.\n\n{__doc__}")
-    Path("results").mkdir(exist_ok=True)
-    failed = []
-    for name in sys.argv[1:] or SCRIPTS:
-        options, page = SCRIPTS[name]
-        print(f"{name}, for {page}: results/{name}.md", flush=True)
-        with Path("results", f"{name}.md").open("w", encoding="utf-8") as tables:
-            command = [sys.executable, Path(__file__).with_name(f"{name}.py"), *options]
-            failed += [name] * bool(subprocess.run(command, stdout=tables).returncode)
-    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--print", action="store_true")
+    arguments = parser.parse_args()
+    names = arguments.names
+    if not arguments.print:
+        known = parts_of_page()
+        if unknown := [start for start in names if not any(name.startswith(start) for name in known)]:
+            parser.error(f"no part starts with {', '.join(unknown)}. The page has: {', '.join(known)}.")
+        names = [name for name in known if name.startswith(tuple(names) or "")]
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    timings = [name for name in names if name.startswith("speed.")]
+    others = [name for name in names if name not in timings]
+    if failed := run(timings, 1, arguments.print) + run(others, 2, arguments.print):
+        sys.exit(f"Failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from benchmarks.materials.known_energies import material
 from common import run_parts, show, timed
-from synthetic_materials import material
 
 import cannzoo
 from cannzoo import zoo

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import common  # noqa: F401
 import numpy as np
-from prior_materials import TRAINING, draw
+from benchmarks.materials.isotropic import TRAINING, draw
 
 from cannzoo.data import Curve, Experiment, datasets, load_data
 from cannzoo.layers.ckan_basis import TERMS

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from prior_materials import gent, power
+from benchmarks.materials.isotropic import gent, power
 from scipy.optimize import least_squares, nnls
 
 from cannzoo.data import Experiment

@@ -10,9 +10,9 @@ units       the same data in Pa and in MPa
 from pathlib import Path
 
 import numpy as np
+from benchmarks.materials.known_energies import Material, power
 from common import digits, r2, run_parts, show
 from scipy.optimize import least_squares
-from synthetic_materials import Material, power
 
 import cannzoo
 from cannzoo.training import cross_validate

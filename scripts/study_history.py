@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from benchmarks.materials.histories import KINDS, driven, law, protocol, random_energy, recorded, wrapped
 from common import run_parts, show, timed
-from history_materials import KINDS, driven, law, protocol, random_energy, recorded, wrapped
 
 import cannzoo
 from cannzoo import Curve, Experiment, layers

@@ -21,10 +21,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from benchmarks.materials.isotropic import FRESH, draw
 from build_prior import RECIPE, Case, Recipe, cases, learn, learn_weights, siblings
 from common import run_parts, show
 from prior_baselines import LAWS, classical_fit
-from prior_materials import FRESH, draw
 
 from cannzoo.data import Curve, Experiment, datasets, load_data
 from cannzoo.folder import Score

@@ -17,9 +17,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from benchmarks.materials.tissues import biaxial_paths, measured, rubber_with_a_curve_off, strips, tissue
 from common import digits, r2, run_parts, show, timed
 from matplotlib.figure import Figure
-from tissue_materials import biaxial_paths, measured, rubber_with_a_curve_off, strips, tissue
 
 import cannzoo
 from cannzoo.prior import Measurements, Tuning

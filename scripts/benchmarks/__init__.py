@@ -1,0 +1,1 @@
+"""The parts of benchmark.py, grouped by what a reader wants to know."""

@@ -1,0 +1,1 @@
+"""Seeded synthetic materials, written apart from the package."""

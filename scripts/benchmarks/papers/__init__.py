@@ -1,0 +1,1 @@
+"""How do the results compare with the two papers'?"""

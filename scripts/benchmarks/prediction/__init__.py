@@ -1,0 +1,1 @@
+"""How well does the default predict what it has not seen?"""

@@ -1,0 +1,1 @@
+"""How often do cleaning and the checks go wrong?"""

@@ -1,0 +1,1 @@
+"""How closely does a solver follow the model?"""
