@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from benchmarks.papers.published_points import published_points, training_part
 from common import run_parts, show, timed
-from published_points import published_points, training_part
 
 import cannzoo
 from cannzoo.data import write_table

@@ -6,9 +6,9 @@ plane       its Figure 6, from the 36 published training points of synthetic rub
 
 from pathlib import Path
 
+from benchmarks.papers.published_points import published_points, training_part
 from common import r2, run_parts, show
 from invariant_plane import invariant_plane
-from published_points import published_points, training_part
 
 import cannzoo
 
