@@ -16,7 +16,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import common  # noqa: F401
 import numpy as np
 from benchmarks.materials.isotropic import TRAINING, draw
 
@@ -29,7 +28,7 @@ from cannzoo.prior.mixture import PRIOR_FILE, Kind, estimate
 
 @dataclass(frozen=True)
 class Recipe:
-    """How the prior is learned. scripts/study_prior.py varies each number."""
+    """How the prior is learned. scripts/sensitivity.py varies these."""
 
     seed: int = 0
     examples_per_law: int = 40

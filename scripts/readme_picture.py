@@ -6,9 +6,9 @@ The prior has not seen this rubber.
 from pathlib import Path
 
 import numpy as np
+from benchmarks.prediction.cases import fair_fit
 from common import run_parts
 from matplotlib.figure import Figure
-from study_auto import fit
 
 import cannzoo
 from cannzoo.report.style import COLOURS
@@ -16,7 +16,7 @@ from cannzoo.report.style import COLOURS
 
 def picture(out: Path) -> None:
     data = cannzoo.load_data("treloar")
-    result = fit(data.with_curves(data.curves[:2]))
+    result = fair_fit(data.with_curves(data.curves[:2]))
     figure = Figure(figsize=(6.4, 3.2), layout="constrained")
     axes = figure.add_subplot(xlabel="Stretch", ylabel="Nominal stress [MPa]")
     for curve, colour, role in zip(data.curves, COLOURS, ("fitted", "fitted", "predicted"), strict=False):

@@ -1,4 +1,4 @@
-"""Every tuned constant of the default. scripts/study_prior.py and study_auto.py show what each is worth."""
+"""Every tuned constant of the default. scripts/sensitivity.py shows what each is worth."""
 
 from dataclasses import dataclass
 
@@ -38,8 +38,8 @@ class Tuning:
     # Without a prior, a candidate is dropped if its fitted error exceeds the best by this much.
     worse_fit: float = 0.1
 
-    # With fibres, which scripts/study_tissue.py varies. The stress that the prior expects of the matrix and
-    # of fibres across the plane, as shares of that of fibres in the plane, and the relative spread of each.
+    # With fibres. The stress that the prior expects of the matrix and of fibres across the plane,
+    # as shares of that of fibres in the plane, and the relative spread of each.
     matrix_share: float = 0.4
     across_share: float = 0.05
     tissue_spread: float = 1.0

@@ -85,3 +85,14 @@ def recorded(
     noisy = [one + noise * np.abs(one).max() * rng.normal(size=len(one)) for one in stresses]
     measured = tuple(replace(curve, stress=stress) for curve, stress in zip(curves, noisy, strict=True))
     return Experiment(measured, "MPa", "synthetic", compressible=material.compressible)
+
+
+def long_record(rows: int, cycles: int = 10) -> Experiment:
+    """Cycles of rising amplitude, of a rubber that softens and relaxes."""
+    elastic = law(layers.Yeoh(), C10=0.5, C20=0.02, C30=0.002)
+    rubber = Inelastic(
+        elastic, layers.OgdenRoxburgh(2.0, 0.1, 0.3), layers.MaxwellBranches([0.8, 0.5], [1.5, 25.0])
+    )
+    legs = [(10 * (peak - 1), end) for peak in np.linspace(1.3, 2.5, cycles) for end in (peak, 1)]
+    curve = driven(legs, rows // len(legs))
+    return recorded(rubber, [curve.select(slice(1, None))], 0.005, np.random.default_rng(0))

@@ -5,17 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.materials.isotropic import LATERAL, Energy, gent, nominal_stress, power
 from cannzoo import Curve, Experiment
 
-LATERAL = {"uniaxial": -0.5, "equibiaxial": 1.0, "planar": 0.0}
 
-
-def power(stretches: np.ndarray, exponent: float) -> np.ndarray:
-    """An Ogden term of unit shear modulus."""
-    return 2 / exponent**2 * ((stretches**exponent).sum(0) - 3)
-
-
-def _laws(u: Callable[[float, float], float], reach: float) -> dict[str, Callable]:
+def _laws(u: Callable[[float, float], float], reach: float) -> dict[str, Energy]:
     """Energies of (I1 − 3, I2 − 3, λ) with unit-sized moduli. Several are no family of the package."""
     a, b, c = u(0.05, 0.4), u(1.3, 3) * reach, u(0.3, 1.5) / reach
     alpha, beta = u(2.5, 5), u(0.2, 1)
@@ -23,14 +17,14 @@ def _laws(u: Callable[[float, float], float], reach: float) -> dict[str, Callabl
     return {
         "mooney-rivlin": lambda x, y, _: x / 2 + a / 4 * y,
         "yeoh": lambda x, y, _: x / 2 - a * x**2 / (2 * reach) + c * x**3 / (3 * reach),
-        "gent": lambda x, y, _: -b / 2 * np.log(1 - x / b),
+        "gent": lambda x, y, _: gent(x, b),
         "demiray": lambda x, y, _: np.expm1(c * x) / (2 * c),
         "ogden": lambda x, y, s: power(s, 1 + beta) + a / 4 * power(s, alpha) + a / 10 * power(s, -2),
         "extended-tube": lambda x, y, s: (
             ((1 - 0.5 / b) * x / (1 - x / (2 * b)) + np.log(1 - x / (2 * b))) / 2 + 2 * a * power(s, -beta)
         ),
         "carroll": lambda x, y, _: x / 2 + c * (x + 3) ** 4 / (8 * (reach + 3) ** 2) + a * np.sqrt(y + 3),
-        "gent-gent": lambda x, y, _: -b / 2 * np.log(1 - x / b) + 2 * a * np.log(1 + y / 3),
+        "gent-gent": lambda x, y, _: gent(x, b) + 2 * a * np.log(1 + y / 3),
         "lopez-pamies": lambda x, y, _: (x + 3) ** (0.6 + a) + ((x + 3) / (reach + 3)) ** alpha * reach / 8,
         "exponential-mooney": lambda x, y, _: np.expm1(c * x) / (2 * c) + a / 4 * y,
     }
@@ -39,24 +33,20 @@ def _laws(u: Callable[[float, float], float], reach: float) -> dict[str, Callabl
 @dataclass
 class Material:
     law: str
-    energy: Callable
+    energy: Energy
     modulus: float
     largest: dict[str, float]
     rng: np.random.Generator
 
     def stress(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The nominal stress along axis 1, by a complex step."""
-        first = first + 1e-30j
-        stretches = np.array([first, second, 1 / (first * second)])
-        x, y = (stretches**2).sum(0) - 3, (stretches**-2.0).sum(0) - 3
-        return self.modulus * self.energy(x, y, stretches).imag / 1e-30
+        return self.modulus * nominal_stress(self.energy, first, second)
 
     def measure(self, noise: float = 0.02, points: int = 15) -> Experiment:
         """The three usual tests, each stress off by `noise` of itself."""
         curves = []
-        for mode, exponent in LATERAL.items():
+        for mode in ("uniaxial", "equibiaxial", "planar"):
             stretch = np.linspace(1, self.largest[mode], points + 1)[1:]
-            stress = self.stress(stretch, stretch**exponent) * self.rng.normal(1, noise, points)
+            stress = self.stress(stretch, stretch ** LATERAL[mode]) * self.rng.normal(1, noise, points)
             curves.append(Curve(mode, mode, stretch, stress))
         return Experiment(tuple(curves), "MPa", self.law)
 

@@ -1,4 +1,4 @@
-"""Quick SciPy fits of the classical laws, against which the prior is judged.
+"""Quick SciPy fits of the classical laws, against which the default is judged.
 
 Each law is a sum of terms whose moduli are solved for, inside a search over its other parameters. Every
 series counts alike, as in the mean of R².
@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from benchmarks.materials.isotropic import gent, power
 from scipy.optimize import least_squares, nnls
 
+from benchmarks.materials.isotropic import gent, power
 from cannzoo.data import Experiment
 from cannzoo.mechanics import Loads
 from cannzoo.prior.readings import Readings
@@ -37,24 +37,24 @@ def _ogden(count: int) -> Law:
 
 
 LAWS = {
-    "neo-hookean": Law(lambda x, y, s, p: [x]),
-    "mooney-rivlin": Law(lambda x, y, s, p: [x, y], signed=True),
-    "mooney-rivlin, moduli ≥ 0": Law(lambda x, y, s, p: [x, y]),
-    "yeoh": Law(lambda x, y, s, p: [x, x**2, x**3], signed=True),
-    "polynomial": Law(lambda x, y, s, p: [x, y, x**2, x * y, y**2], signed=True),
-    "gent": Law(lambda x, y, s, p: [gent(x, 1 / p[0])], lambda r: [(1e-6, 0.95 / r)]),
-    "arruda-boyce": Law(
+    "Neo-Hooke": Law(lambda x, y, s, p: [x]),
+    "Mooney–Rivlin": Law(lambda x, y, s, p: [x, y], signed=True),
+    "Mooney–Rivlin, moduli ≥ 0": Law(lambda x, y, s, p: [x, y]),
+    "Yeoh": Law(lambda x, y, s, p: [x, x**2, x**3], signed=True),
+    "Polynomial": Law(lambda x, y, s, p: [x, y, x**2, x * y, y**2], signed=True),
+    "Gent": Law(lambda x, y, s, p: [gent(x, 1 / p[0])], lambda r: [(1e-6, 0.95 / r)]),
+    "Arruda–Boyce": Law(
         lambda x, y, s, p: [sum(c * (x + 3) ** (i + 1) * p[0] ** i for i, c in enumerate(_ARRUDA_BOYCE))],
         lambda r: [(0, 1)],
     ),
-    "demiray": Law(lambda x, y, s, p: [np.expm1(p[0] * x) / p[0]], lambda r: [(1e-6, 10 / r)]),
-    "extended-tube": Law(
+    "Demiray": Law(lambda x, y, s, p: [np.expm1(p[0] * x) / p[0]], lambda r: [(1e-6, 10 / r)]),
+    "Extended tube": Law(
         lambda x, y, s, p: [(1 - p[0]) * x / (1 - p[0] * x) + np.log(1 - p[0] * x), power(s, -p[1])],
         lambda r: [(1e-8, min(0.49, 0.95 / r)), (0.01, 1)],
     ),
-    "ogden, one term": _ogden(1),
-    "ogden, two terms": _ogden(2),
-    "ogden, three terms": _ogden(3),
+    "Ogden, one term": _ogden(1),
+    "Ogden, two terms": _ogden(2),
+    "Ogden, three terms": _ogden(3),
 }
 
 
