@@ -46,7 +46,9 @@ def outcome(fitted: FitResult | Posterior | TissuePosterior, tests: Sequence[Exp
         band = _band(fitted, loads)
         errors.append(error(band.stress, measured))
         held.append((band.low <= measured) & (measured <= band.high))
-        widths.append((band.high - band.low) / (2 * np.abs(band.stress)))
+        # A shear test under a pre-stretch starts with a strain, but no shear stress.
+        loaded = band.stress != 0
+        widths.append((band.high - band.low)[loaded] / (2 * np.abs(band.stress[loaded])))
     return Outcome(float(np.mean(errors)), np.concatenate(held), np.concatenate(widths))
 
 
