@@ -9,7 +9,6 @@ import pandas as pd
 
 from cannzoo import devices
 from cannzoo.checks import TestedRange
-from cannzoo.checks.tested_range import elastic_part
 from cannzoo.data import Curve, Experiment, units
 from cannzoo.data.keywords import ReadOptions, read
 from cannzoo.data.modes import LOAD_MODES
@@ -17,7 +16,7 @@ from cannzoo.data.sweep import sweep
 from cannzoo.errors import InputError, option
 from cannzoo.folder import Card, Model, ModelLike, resolve
 from cannzoo.mechanics import Loads, deformation
-from cannzoo.models import Hyperelastic, Inelastic
+from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 from cannzoo.training.scores import r_squared
 
 # A three-dimensional model, unlike a law of one load mode.

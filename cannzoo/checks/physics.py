@@ -11,10 +11,10 @@ from cannzoo.checks.consistency import Probe, cycle_errors
 from cannzoo.checks.curve_laws import audit_laws
 from cannzoo.checks.history import CORNERS, Cycles, convergence
 from cannzoo.checks.stability import Margins, margins
-from cannzoo.checks.tested_range import TestedRange, elastic_part
+from cannzoo.checks.tested_range import TestedRange
 from cannzoo.folder import ModelLike, resolve
 from cannzoo.mechanics import strain
-from cannzoo.models import Hyperelastic, Inelastic
+from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 
 # "Beyond" reaches this multiple of the checked logarithmic strains.
 BEYOND = 1.5

@@ -20,9 +20,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cannzoo.checks.strain_space import StrainSpace
-from cannzoo.checks.tested_range import TestedRange, elastic_part
+from cannzoo.checks.tested_range import TestedRange
 from cannzoo.checks.waves import softest_wave
-from cannzoo.models import Hyperelastic, Inelastic
+from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 
 
 class Margins(NamedTuple):

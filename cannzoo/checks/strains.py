@@ -8,13 +8,13 @@ import numpy as np
 
 from cannzoo import devices, notebook
 from cannzoo.checks.curve_laws import checked_material
-from cannzoo.checks.tested_range import TestedRange, elastic_part
+from cannzoo.checks.tested_range import TestedRange
 from cannzoo.data.strain_field import FieldSource, StrainField, load_strain_field
 from cannzoo.errors import InputError
 from cannzoo.folder import Card, ModelLike, resolve
 from cannzoo.folder.band import Band
 from cannzoo.mechanics import Loads
-from cannzoo.models import CurveLaw, CurveLawSet, Hyperelastic
+from cannzoo.models import CurveLaw, CurveLawSet, Hyperelastic, elastic_part
 from cannzoo.text import percent, table
 
 # A state is outside past this factor. The range itself is known no better.

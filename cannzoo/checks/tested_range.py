@@ -18,7 +18,7 @@ from cannzoo.data.modes import LOAD_MODES
 from cannzoo.errors import InputError
 from cannzoo.layers.energy import SYMMETRIES
 from cannzoo.mechanics import material_deformation, strain
-from cannzoo.models import Hyperelastic, Inelastic
+from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 from cannzoo.models.evaluation import checked_deformations
 
 # How far outside the hull a state may lie and still count as inside, relative to the hull's size.
@@ -200,11 +200,6 @@ class TestedRange:
         sheared = np.abs(vertices[:, SHEARS]).max() > self._tolerance
         points = sampled(vertices, self._corners, self.space, sheared)
         return self.triad.T @ self.space.tensors(points) @ self.triad
-
-
-def elastic_part(model: Hyperelastic | Inelastic) -> Hyperelastic:
-    """The model itself, or the long-term energy of first loading that its history wraps."""
-    return model.elastic if isinstance(model, Inelastic) else model
 
 
 def material_axes(model: Hyperelastic | Inelastic) -> np.ndarray:

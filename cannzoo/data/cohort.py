@@ -1,6 +1,6 @@
 """The specimens of an experiment whose tests were repeated, and how each differs from their mean.
 
-A level is a specimen's stress as a multiple of the mean of all. It changes along a curve.
+A ratio is a specimen's stress as a multiple of the mean of all. It changes along a curve.
 """
 
 from dataclasses import dataclass
@@ -21,15 +21,15 @@ from cannzoo.data.rows import Array
 _BINS, _BINS_OF_SPECIMEN = 12, 240
 # Below this share of a test's largest stress, the ratio of two curves is that of their offsets.
 _LEAST_STRESS = 0.005
-# Levels of a test that a specimen lacks are interpolated between these shares of the largest strain.
+# Ratios of a test that a specimen lacks are interpolated between these shares of the largest strain.
 _GRID = np.linspace(0, 1, 41)
 
 
 @dataclass(frozen=True)
 class CohortTest:
-    """One test, which these `series` followed, and the levels in it at the k states of `path`.
+    """One test, which these `series` followed, and the ratios in it at the k states of `path`.
 
-    `logarithms` [m, k] are those of the levels of m `specimens`: all that had the test, and all that can be
+    `logarithms` [m, k] are those of the ratios of m `specimens`: all that had the test, and all that can be
     compared with them through other tests. `variances` [m, k] say how far each is in doubt.
     """
 
@@ -48,12 +48,12 @@ class CohortTest:
 
 @dataclass(frozen=True)
 class Cohort:
-    """`owners` numbers the specimen of each series, and `levels` has those [n] of each series' points."""
+    """`owners` numbers the specimen of each series, and `ratios` has those [n] of each series' points."""
 
     data: Experiment
     owners: np.ndarray
     tests: list[CohortTest]
-    levels: list[Array]
+    ratios: list[Array]
 
     @classmethod
     def of(cls, data: Experiment) -> Self | None:
@@ -72,7 +72,7 @@ class Cohort:
         lacking = {one: model.deviation(one, elsewhere) for one in seen} if len(tests) > 1 else {}
         circles = _circles(observed, len(owners))
 
-        found, levels = [], [np.ones(len(series.stress)) for series in everything]
+        found, ratios = [], [np.ones(len(series.stress)) for series in everything]
         for test in tests:
             knots, strain = position(test.path), strain_size(test.path) / reach
             own = {
@@ -99,9 +99,9 @@ class Cohort:
             centre = np.log(np.exp(means).mean(0))
             for index, deviation in own.items():
                 along = position(everything[index].curve)
-                levels[index] = np.exp(np.interp(along, knots, deviation.mean - centre))
+                ratios[index] = np.exp(np.interp(along, knots, deviation.mean - centre))
             found.append(CohortTest(list(own), test.path, test.axis, specimens, means - centre, variances))
-        return cls(data, owners, found, levels)
+        return cls(data, owners, found, ratios)
 
     @property
     def count(self) -> int:
@@ -109,10 +109,10 @@ class Cohort:
         return len(np.unique(np.concatenate([test.specimens for test in self.tests])))
 
 
-def levels(data: Experiment) -> list[Array]:
-    """The levels [n] of each series, which are 1 where nothing is known of its specimen."""
+def ratios_to_mean(data: Experiment) -> list[Array]:
+    """The ratios [n] of each series, which are 1 where nothing is known of its specimen."""
     cohort = Cohort.of(data)
-    return cohort.levels if cohort else [np.ones(len(series.stress)) for series in data.series]
+    return cohort.ratios if cohort else [np.ones(len(series.stress)) for series in data.series]
 
 
 def strain_size(curve: Curve) -> Array:

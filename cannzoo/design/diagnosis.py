@@ -20,7 +20,7 @@ def diagnose(model: Hyperelastic, data: Experiment, validation: Validation | Non
     errors = [_fold_error(fold, data, validation) for fold in folds(rows)] if validation else []
     return Diagnosis(
         folds=sorted(errors, key=lambda fold: -fold.error),
-        misfits=_misfits(rows, model.predict_stress(rows.loads) * rows.level, data),
+        misfits=_misfits(rows, model.predict_stress(rows.loads) * rows.ratio_to_mean, data),
         weights=[_fitted(weight) for weight in model.trainable_weights],
         fibre_angle=model.fibre_angle,
     )

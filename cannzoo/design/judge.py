@@ -102,7 +102,7 @@ def baseline(data: Experiment, symmetry: str | None, fibre_angle: float | None, 
     merit = _merit(result)
     chosen = (line.validated_error for line in result.ranking if line.verdict == "chosen")
     merit.validated_error = next(chosen, None)
-    symmetry, rows = result.model.symmetry, Rows.of(data)
+    symmetry, rows = result.model.symmetry, Rows.of(data).at_mean
     # With fibres the ranking has no folds. Without, it is not scored on bad points, and the designs are.
     if folds(rows) and (symmetry != "isotropic" or Expectations.of(rows, Job(seed)).bad_points()):
         merit.validated_error = cross_validate("auto", data, None, symmetry, fibre_angle, seed=seed).error

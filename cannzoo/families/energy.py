@@ -95,6 +95,7 @@ class EnergyFamily(Family):
 
     def trained(self, rows: Rows, job: Job) -> Trained:
         """What `train` gives, under the prior where there is one, and at most once in a job."""
+        rows = rows.at_mean
 
         def compute() -> Trained:
             if self.takes_expectations and self.options.prior == "auto" and not rows.logarithmic:
@@ -113,7 +114,7 @@ class EnergyFamily(Family):
         return Choice(self.trained(rows, job), self.name)
 
     def refit(self, data: Experiment, rows: Rows, job: Job) -> np.ndarray:
-        return self.predicted(rows.at_mean, job) * rows.level
+        return self.predicted(rows, job) * rows.ratio_to_mean
 
     def fit_curves(self, data: Experiment, job: Job) -> FitResult[Hyperelastic]:
         fitted = self.fitted_part(data)
@@ -125,7 +126,7 @@ class EnergyFamily(Family):
         result = _result(choice, fitted, rows, found, report.OF_CURVES, job, bulk)
         if bulk or model.compressible:
             return result
-        return replace(result, notes=[*result.notes, *assumed_incompressible(data, choice.trained.own_error)])
+        return replace(result, notes=[*result.notes, *assumed_incompressible(data, choice.trained.error)])
 
     def fit_states(self, states: States, job: Job) -> FitResult[Hyperelastic]:
         job.progress("Reading the states")

@@ -93,12 +93,12 @@ class FineTuning(EnergyFamily):
         model.multiply(_ratio(model, rows))
         held = anchored(rows, model, self.parent_range)
         trained = trained_on(model, held, job.seed, restarts=1)
-        if trained.own_error > POOR:
+        if trained.error > POOR:
             trained = trained_on(model, held, job.seed, restarts=2 * _RESTARTS)
-        if trained.own_error > 2 * POOR:
+        if trained.error > 2 * POOR:
             raise InputError(
                 f"This material is too unlike that of {option('start_from')}: the fine-tuned model errs by "
-                f"{percent(trained.own_error)} of the curves' spread. Leave the option out."
+                f"{percent(trained.error)} of the curves' spread. Leave the option out."
             )
         trained.status = "fine-tuned"
         trained.notes.append(

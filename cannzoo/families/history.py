@@ -50,7 +50,7 @@ class _Whole:
     elastic: FitResult | None = None
 
     def is_much_worse_than(self, error: float) -> bool:
-        return self.trained.own_error > _MUCH_WORSE * error + _MARGIN
+        return self.trained.error > _MUCH_WORSE * error + _MARGIN
 
 
 def _best_whole(selection: Selection, assemble: Callable[[Selection], _Whole]) -> _Whole:
@@ -62,7 +62,7 @@ def _best_whole(selection: Selection, assemble: Callable[[Selection], _Whole]) -
     for trial in selection.runners_up:
         if best.is_much_worse_than(max(best.selection.chosen.error, trial.error)):
             other = assemble(selection.preferring(trial))
-            if best.is_much_worse_than(other.trained.own_error):
+            if best.is_much_worse_than(other.trained.error):
                 best = other
     return best
 
@@ -265,7 +265,7 @@ def _result(
         ]
     # These speak of the fit to the relaxed curves, and are said again of the whole model.
     stale = [*unidentified(elastic.parameters), *(one for one in elastic.notes if "The fit is poor" in one)]
-    notes += [*poor_fit(trained.own_error), *(note for note in elastic.notes if note not in stale)]
+    notes += [*poor_fit(trained.error), *(note for note in elastic.notes if note not in stale)]
     notes += unidentified([one for one in parameters if one.name in model.elastic.parameters()])
     band = elastic.band.of_mean if isinstance(elastic.band, PopulationBand) else elastic.band
     formula, latex = findings.formulas(model)

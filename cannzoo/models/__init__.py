@@ -6,7 +6,7 @@ from cannzoo.models.cann import CANN
 from cannzoo.models.curve_law import CurveLaw
 from cannzoo.models.curve_law_set import CurveLawSet
 from cannzoo.models.hyperelastic import Hyperelastic
-from cannzoo.models.inelastic import Inelastic
+from cannzoo.models.inelastic import Inelastic, elastic_part
 from cannzoo.models.kan import KANModel
 from cannzoo.models.sle import HybridResidualModel, SLEModel
 
@@ -20,4 +20,5 @@ __all__ = [
     "KANModel",
     "LeastSquaresModel",
     "SLEModel",
+    "elastic_part",
 ]

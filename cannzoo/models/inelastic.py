@@ -381,3 +381,8 @@ class Inelastic(KerasTrainable):
         if kept.traced_step is None and kept.updates > _TRACE_AFTER:
             kept.traced_step = tf.function(self.step_response, self.input_signature(), autograph=False)
         return kept.traced_step or self.step_response
+
+
+def elastic_part(model: Hyperelastic | Inelastic) -> Hyperelastic:
+    """The model itself, or the long-term energy of first loading that its history wraps."""
+    return model.elastic if isinstance(model, Inelastic) else model

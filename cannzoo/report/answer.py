@@ -7,9 +7,8 @@ import numpy as np
 
 from cannzoo.checks.audit import span
 from cannzoo.checks.stability import margins
-from cannzoo.checks.tested_range import elastic_part
 from cannzoo.folder import Score
-from cannzoo.models import Inelastic
+from cannzoo.models import Inelastic, elastic_part
 from cannzoo.report.similar import similar_entries
 from cannzoo.report.traces import Material, Panel, unmeasured_panels
 from cannzoo.text import listed, percent

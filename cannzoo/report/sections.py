@@ -4,11 +4,10 @@ from markupsafe import Markup
 
 from cannzoo.cards import best_card
 from cannzoo.checks.physics import BEYOND
-from cannzoo.checks.tested_range import elastic_part
 from cannzoo.data.modes import LATERAL
 from cannzoo.layers import ConstitutiveKAN, FibreKAN
 from cannzoo.layers.nesting import nested
-from cannzoo.models import Hyperelastic, Inelastic
+from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 from cannzoo.report import history_plots, plots
 from cannzoo.report.answer import Answer, worst_first
 from cannzoo.report.overview import overview_figure, rival_figures, zoom_limit

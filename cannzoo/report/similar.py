@@ -3,8 +3,8 @@
 import numpy as np
 
 from cannzoo import zoo
-from cannzoo.checks.tested_range import elastic_part
 from cannzoo.data import Curve, units
+from cannzoo.models import elastic_part
 from cannzoo.report.traces import Material
 
 _STRETCHES = np.array([0.4, 0.55, 0.7, 0.85, 0.99, 1.01, 1.15, 1.3, 1.6, 2.0, 3.0, 5.0])

@@ -9,10 +9,10 @@ from matplotlib.ticker import FixedLocator
 
 from cannzoo.checks.paths import direction
 from cannzoo.checks.stability import margins
-from cannzoo.checks.tested_range import elastic_part
 from cannzoo.data import Curve
 from cannzoo.mechanics import deformation
 from cannzoo.mechanics.strain import principal
+from cannzoo.models import elastic_part
 from cannzoo.report import style
 from cannzoo.report.traces import Material, thinned
 

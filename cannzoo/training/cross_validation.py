@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from cannzoo.data.cohort import Cohort, levels
+from cannzoo.data.cohort import Cohort, ratios_to_mean
 from cannzoo.data.history import unloads
 from cannzoo.errors import InputError, option
 from cannzoo.training.rows import Rows
@@ -83,12 +83,14 @@ def _specimen_folds(rows: Rows, cohort: Cohort) -> list[Fold]:
     data, everything, found = cohort.data, cohort.data.series, []
     specimens = np.unique(cohort.owners)
     stress = np.concatenate([series.stress for series in everything])
-    measured = replace(rows, stress=np.r_[stress, rows.stress[len(stress) :]], level=np.ones(len(rows)))
+    measured = replace(
+        rows, stress=np.r_[stress, rows.stress[len(stress) :]], ratio_to_mean=np.ones(len(rows))
+    )
     for start in range(min(MAX_CURVE_FOLDS, len(specimens))):
         others = np.flatnonzero(~np.isin(cohort.owners, specimens[start::MAX_CURVE_FOLDS]))
         kept, at_mean = np.isin(rows.series, others), measured.stress.copy()
         curves = dict.fromkeys(everything[index].curve for index in others)
-        at_mean[kept] /= np.concatenate(levels(data.with_curves(curves)))
+        at_mean[kept] /= np.concatenate(ratios_to_mean(data.with_curves(curves)))
         found.append(
             Fold("curve", replace(measured, stress=at_mean, cohort=None).only(kept), measured.only(~kept))
         )

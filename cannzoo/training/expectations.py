@@ -92,7 +92,7 @@ class Expectations:
 
     def bad_points(self) -> list[str]:
         """A sentence for each row that is left out."""
-        predicted = self.at_data.stress * self.rows.level
+        predicted = self.at_data.stress
         return [
             f"{self.rows.describe(row)} is left out as a bad point: it has {self.rows.stress[row]:.4g} "
             f"{self.rows.unit}, where the other points say {predicted[row]:.4g}."
@@ -116,5 +116,5 @@ def measurements(rows: Rows) -> Measurements:
     """
     weight = rows.weight if rows.weights_are_given else None
     return Measurements(
-        rows.loads.packed(), rows.stress / rows.level, np.maximum(rows.series, 0), weight, rows.counted
+        rows.loads.packed(), rows.at_mean.stress, np.maximum(rows.series, 0), weight, rows.counted
     )

@@ -30,8 +30,8 @@ def findings(trained: Trained, parameters: list[Estimate]) -> list[str]:
             "Some states lie past 99 % of the way to locking. There the law continues as a parabola, "
             "and the formula does not hold."
         )
-    if trained.own_error > POOR:
-        notes += poor_fit(trained.own_error)
+    if trained.error > POOR:
+        notes += poor_fit(trained.error)
         if model.symmetry == "isotropic" and len(rows.directions) > 1:
             notes.append(
                 "An isotropic model is the same in every direction. If the curves differ by their angle, fit "

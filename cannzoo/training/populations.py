@@ -36,8 +36,8 @@ def scatter_notes(data: Experiment, cohort: Cohort | None) -> list[str]:
 def _sentence(test: CohortTest, data: Experiment) -> str:
     size = strain_size(test.path)
     early, last = int(np.abs(size - size.max() / 4).argmin()), int(size.argmax())
-    levels = np.exp(test.logarithms)
-    deviation = np.sqrt(levels.var(0, ddof=1) + test.variances.mean(0))
+    ratios = np.exp(test.logarithms)
+    deviation = np.sqrt(ratios.var(0, ddof=1) + test.variances.mean(0))
     along = test.path.amount if test.axis == 1 or test.path.stretch_2 is None else test.path.stretch_2
     return (
         f"{len(test.series)} curves repeat the test of {data.series[test.series[0]].name!r}. The stress "
@@ -51,7 +51,7 @@ def sampling_margin(rows: Rows, response: np.ndarray) -> np.ndarray:
     """Half the 95 % interval [p] that comes from having few specimens.
 
     `response` [n, p] is the change of each weight with the logarithm of each row's stress. So each specimen's
-    levels give the weights that it would have alone, and their standard error is that of the mean's.
+    ratios give the weights that it would have alone, and their standard error is that of the mean's.
     """
     squares = np.zeros(response.shape[1])
     if (cohort := rows.cohort) is None:

@@ -24,7 +24,7 @@ SAME_DIRECTION = 5.0
 class Rows:
     """One row per measured stress: its load, value and weight, and the index of its series.
 
-    `level` is the row's stress as a multiple of the mean of the specimens, if they form a `cohort`.
+    `ratio_to_mean` is the row's stress over the mean of the specimens, if they form a `cohort`.
 
     Rows are left out by a weight of zero, so that every subset shares one compilation. `checked_range`
     gives the range of all the measurements for a model, whose symmetry and lateral stretches shape it.
@@ -37,7 +37,7 @@ class Rows:
     stress: np.ndarray
     weight: np.ndarray
     series: np.ndarray
-    level: np.ndarray
+    ratio_to_mean: np.ndarray
     unit: str
     checked_range: Callable[[Hyperelastic], TestedRange]
     names: tuple[str, ...] = ()
@@ -51,13 +51,13 @@ class Rows:
         stresses = [series.stress for series in data.series]
         series = np.repeat(np.arange(len(stresses)), [len(stress) for stress in stresses])
         cohort = Cohort.of(data)
-        levels = cohort.levels if cohort else [np.ones(len(stress)) for stress in stresses]
+        ratios = cohort.ratios if cohort else [np.ones(len(stress)) for stress in stresses]
         return cls(
             Loads.measured(data, data.compressible),
             np.concatenate(stresses),
-            sample_weights(data, error, levels),
+            sample_weights(data, error, ratios),
             series,
-            np.concatenate(levels),
+            np.concatenate(ratios),
             data.unit,
             partial(TestedRange.of, data=data),
             tuple(one.name for one in data.series),
@@ -72,19 +72,23 @@ class Rows:
     @cached_property
     def at_mean(self) -> Self:
         """With each specimen's stresses brought to the mean of all, which is what a material is fitted to."""
-        if (self.level == 1).all():
+        if (self.ratio_to_mean == 1).all():
             return self
-        return replace(self, stress=self.stress / self.level, level=np.ones(len(self)))
+        return replace(self, stress=self.stress / self.ratio_to_mean, ratio_to_mean=np.ones(len(self)))
 
     def only(self, kept: np.ndarray) -> Self:
         return replace(self, weight=self.weight * kept)
 
     def take(self, rows: np.ndarray) -> Self:
         """Just these rows, in this order."""
-        arrays = {
-            name: getattr(self, name)[rows] for name in ("loads", "stress", "weight", "series", "level")
-        }
-        return replace(self, **arrays)
+        return replace(
+            self,
+            loads=self.loads[rows],
+            stress=self.stress[rows],
+            weight=self.weight[rows],
+            series=self.series[rows],
+            ratio_to_mean=self.ratio_to_mean[rows],
+        )
 
     def extended(
         self, loads: Loads, stress: np.ndarray, weight: np.ndarray, logarithmic: bool = False
@@ -96,7 +100,7 @@ class Rows:
             stress=np.r_[self.stress, stress],
             weight=np.r_[self.weight, weight],
             series=np.r_[self.series, np.full(len(stress), NO_SERIES)],
-            level=np.r_[self.level, np.ones(len(stress))],
+            ratio_to_mean=np.r_[self.ratio_to_mean, np.ones(len(stress))],
             logarithmic=logarithmic,
         )
 

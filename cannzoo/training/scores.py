@@ -64,8 +64,8 @@ def scores(
     predicted = by_series(data, known)
     found = {}
     for index, (series, stress) in enumerate(zip(data.series, predicted, strict=True)):
-        level = cohort.levels[index] if cohort else np.ones(1)
-        shape = None if (level == 1).all() else r_squared(series.stress, level * stress)
+        ratio = cohort.ratios[index] if cohort else np.ones(1)
+        shape = None if (ratio == 1).all() else r_squared(series.stress, ratio * stress)
         found[series.name] = replace(
             score(series, stress), r2_of_shape=shape, lateral_error=_lateral_error(model, series)
         )

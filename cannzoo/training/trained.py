@@ -22,6 +22,7 @@ Layer = TypeVar("Layer", bound=keras.layers.Layer)
 class Trained:
     """A fitted model, the rows that it saw, and the descent that ended at its weights.
 
+    Rows of several specimens are `at_mean`, so `error` is free of the scatter between them.
     `status` is set where something else than the data had a say, so that the residuals give no intervals.
     """
 
@@ -59,11 +60,6 @@ class Trained:
         rows = np.flatnonzero(self.rows.counted)
         J, r = (np.asarray(part, float)[rows] for part in (self.solution.jacobian, self.solution.residuals))
         return (J, r) if self.lateral is None else (np.r_[J, self.lateral[0]], np.r_[r, self.lateral[1]])
-
-    @property
-    def own_error(self) -> float:
-        """The error without the scatter between repeats of a test, which no model can follow."""
-        return self.rows.error(self.predicted * self.rows.level)
 
     @cached_property
     def persistence(self) -> float:
@@ -108,7 +104,7 @@ class Trained:
         J = self.measured[0][:, priced] / np.sqrt(decays[priced])
         spectrum = np.linalg.svd(J, compute_uv=False) ** 2
         # Without decay, a weight is determined if changing it by its own size would show above the misfit.
-        misfit = (self.own_error / self.rows.error(0 * self.rows.stress)) ** 2
+        misfit = (self.error / self.rows.error(0 * self.rows.stress)) ** 2
         noise = misfit / len(J) / (np.mean(self.solution.weights**2) + 1e-300)
         own = np.sum(free & ~priced) + np.sum(spectrum / (spectrum + (self.solution.decay or noise) + 1e-300))
         return float(own) + (self.backbone.freedom if self.backbone else 0.0)

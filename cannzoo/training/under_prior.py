@@ -23,12 +23,12 @@ def under_prior(train: Callable[[Rows], Trained], rows: Rows, job: Job) -> Train
     trained = train(expected.added_to(rows, error))
     for _ in range(_REFITS):
         # A law that is closer than the flexible fit shows that the data are more exact than that fit told.
-        closer = 0 < trained.own_error < error / 2
+        closer = 0 < trained.error < error / 2
         # One that cannot follow the data may not buy a slightly better fit with absurd other modes.
-        astray = trained.own_error > 2 * error and expected.contradicts(trained.model)
+        astray = trained.error > 2 * error and expected.contradicts(trained.model)
         if not (closer or astray):
             break
-        error = trained.own_error
+        error = trained.error
         trained = train(expected.added_to(rows, error))
     # A law may know better than the prior what lies past the data. So that counts only against an explosion.
     notes = expected.bad_points()

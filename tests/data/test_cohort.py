@@ -13,7 +13,7 @@ from tests.populations import curve, draw, population, stress
 
 def at_mean(curves):
     cohort = Cohort.of(Experiment(curves, "kPa"))
-    return [one.stress / level for one, level in zip(curves, cohort.levels, strict=True)]
+    return [one.stress / ratio for one, ratio in zip(curves, cohort.ratios, strict=True)]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -5,7 +5,7 @@ import pytest
 
 import cannzoo
 from cannzoo import Curve, Experiment
-from cannzoo.data.cohort import levels
+from cannzoo.data.cohort import ratios_to_mean
 from cannzoo.data.repeats import repeats
 
 
@@ -30,7 +30,7 @@ def test_repeats_may_differ_in_length_and_measure_and_compression_is_none():
     curves = [pull("a", 0.8), pull("b", 1.2, end=2.5, measure="cauchy"), pull("squeeze", 2.0, end=0.6)]
     assert (
         pytest.approx(np.tile([0.8, 1.2, 1], (12, 1)), abs=0.005)
-        == np.array(levels(Experiment(curves, "MPa"))).T
+        == np.array(ratios_to_mean(Experiment(curves, "MPa"))).T
     )
 
 

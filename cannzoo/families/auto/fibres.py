@@ -21,7 +21,7 @@ def ranked(flexible: NamedFamily, laws: list[NamedFamily], rows: Rows, job: Job)
     """The entries, best first. A law takes seconds to compile, so it is tried only where it has a chance."""
     close = flexible.trained(rows, job)
     reference = Entry(flexible, partial(flexible.trained, job=job), close)
-    if close.persistence > _SYSTEMATIC and close.own_error > job.tuning.law_error:
+    if close.persistence > _SYSTEMATIC and close.error > job.tuning.law_error:
         return [reference]
     noise = tissue_fit(rows, frame_of(close.model), job).posterior.doubt(rows.loads.packed()).noise
 

@@ -31,7 +31,7 @@ def _rival(entry: Entry, winner: Entry) -> Rival:
         parameters={name: StoredEstimate(value=value) for name, value in model.parameters().items()},
         tested_range=entry.trained.rows.checked_range(model).to_dict(),
         reason=f"{entry.family.label} lost to {winner.family.label} ({entry.fault or 'ranks lower'}). "
-        f"It errs by {percent(entry.trained.own_error)} on the fitted data.",
+        f"It errs by {percent(entry.trained.error)} on the fitted data.",
     )
     model.card = card.to_dict()
     return Rival(model, card)

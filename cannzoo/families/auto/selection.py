@@ -139,7 +139,7 @@ def _line(entry: Entry, winner: Entry) -> Candidate:
         family=entry.family.label,
         symmetry=entry.family.symmetry,
         weights=round(trained.freedom) if trained else 0,
-        fitted_error=trained.own_error if trained else None,
+        fitted_error=trained.error if trained else None,
         validated_error=entry.validated,
         stable=stable,
         verdict="chosen" if entry is winner else entry.fault,
@@ -149,7 +149,7 @@ def _line(entry: Entry, winner: Entry) -> Candidate:
 def _reason(entries: list[Entry]) -> str:
     winner, *others = entries
     assert winner.trained is not None
-    errors = f"It errs by {percent(winner.trained.own_error)} on the fitted data"
+    errors = f"It errs by {percent(winner.trained.error)} on the fitted data"
     if winner.validated is not None:
         left_out = "the left-out ends of the curves" if winner.trained.rows.compressible else "left-out data"
         errors += f" and {percent(winner.validated)} on {left_out}"

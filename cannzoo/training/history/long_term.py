@@ -27,7 +27,7 @@ def determines_long_term(selection: Selection, trained: TrainedHistory) -> bool:
     assert isinstance(trained.model, Inelastic)
     series, guess = trained.model.prony(), selection.chosen.guess
     on_floor = series.long_term < 2 * LEAST_LONG_TERM * (series.long_term + series.moduli.sum())
-    if on_floor or guess.on_floor or trained.own_error > POOR:
+    if on_floor or guess.on_floor or trained.error > POOR:
         return False
     longest = max(map(longest_settled_hold, selection.whole.record.data.series))
     return bool(longest > _OUTLASTS * series.times.max()) and _excludes_slower(selection.thinned, guess)

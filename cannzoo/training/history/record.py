@@ -31,13 +31,13 @@ _NO_LOAD, _SLACK_STRAIN = 0.01, 0.05
 def history_rows(data: Experiment, error: str) -> Rows:
     """The rows of these data. Curves of one mode differ by their history, so none is taken for a repeat."""
     stresses = [series.stress for series in data.series]
-    levels = [np.ones(len(stress)) for stress in stresses]
+    ratios = [np.ones(len(stress)) for stress in stresses]
     return Rows(
         Loads.measured(data, data.compressible),
         np.concatenate(stresses),
-        sample_weights(data, error, levels),
+        sample_weights(data, error, ratios),
         series=np.repeat(np.arange(len(stresses)), [len(stress) for stress in stresses]),
-        level=np.concatenate(levels),
+        ratio_to_mean=np.concatenate(ratios),
         unit=data.unit,
         checked_range=partial(TestedRange.of, data=data),
         names=tuple(series.name for series in data.series),
