@@ -16,7 +16,7 @@ PROTOCOLS = {
     "cycles": "Cycles at three levels",
     "rates": "Loops at three rates",
 }
-MATERIALS_PER_CELL = 4
+MATERIALS_PER_CELL = 8
 
 
 def predicted_r2(result: FitResult, curve: Curve, rows: np.ndarray | slice = slice(None)) -> float:
@@ -34,7 +34,7 @@ def from_two_loops(name: str, *loops: str) -> list[str]:
     data = cannzoo.load_data(name)
     result = cannzoo.fit(data.with_curves(curve for curve in data.curves if curve.name in loops))
     others = [predicted_r2(result, curve) for curve in data.curves if curve.name not in loops]
-    return measured_row(data, f"{len(others)} loops, from the two {' and '.join(loops)}", [result], others)
+    return measured_row(data, f"All but the loops {' and '.join(loops)}", [result], others)
 
 
 def each_curve_left_out(name: str) -> list[str]:
@@ -90,7 +90,7 @@ def trial(kind: str, test: str, seed: int) -> tuple[bool, float]:
 def which_test() -> str:
     rows = []
     for kind in KINDS:
-        row = [kind.replace("+", " and ").replace("maxwell", "Maxwell")]
+        row = [kind.replace("+", " and ").capitalize().replace("maxwell", "Maxwell")]
         for test in PROTOCOLS:
             right, errors = zip(*(trial(kind, test, seed) for seed in range(MATERIALS_PER_CELL)), strict=True)
             row.append(f"{sum(right)} of {len(right)}; {percent(np.median(errors), 1)}")
