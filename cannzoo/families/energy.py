@@ -257,7 +257,7 @@ def _result(
         reason=choice.reason,
         rivals=choice.rivals,
         band=with_scatter(band, rows),
-        advice=advice(band, rows, model.symmetry) if isinstance(data, Experiment) else "",
+        advice=advice(band, rows, model) if isinstance(data, Experiment) else "",
         notes=[
             *findings(trained, parameters),
             *(foam_notes(model, rows) if rows.compressible else symmetry_notes(rows, model.symmetry, job)),

@@ -14,6 +14,7 @@ from cannzoo.folder.band import (
 )
 from cannzoo.folder.population import Population
 from cannzoo.mechanics import Loads
+from cannzoo.models import Hyperelastic
 from cannzoo.prior.posterior import NORMAL_95
 from cannzoo.prior.tissue import Frame
 from cannzoo.training.expectations import Expectations
@@ -21,7 +22,7 @@ from cannzoo.training.foams.unknowns import foam_tests
 from cannzoo.training.job import Job
 from cannzoo.training.rows import Rows
 from cannzoo.training.tissue import tissue_fit
-from cannzoo.training.usual_tests import lab_tests, usual_tests, was_run
+from cannzoo.training.usual_tests import further_tests, usual_tests
 
 _STRAINS = 200
 # Below this share of the largest stress, errors are absolute.
@@ -73,16 +74,15 @@ def _furthest(strains: np.ndarray) -> list:
     return strains[np.argsort(-np.linalg.norm(strains, axis=1))][:: 1 + len(strains) // _STRAINS].tolist()
 
 
-def advice(band: MeanBand, rows: Rows, symmetry: str) -> str:
+def advice(band: MeanBand, rows: Rows, model: Hyperelastic) -> str:
     """The test that a lab can run which would most narrow the bands of the usual tests."""
     if rows.compressible:
         unknown = foam_tests(rows, only_unknown=True)
         tests = unknown or foam_tests(rows)
         return _most_useful(band, foam_tests(rows), tests, always=bool(unknown))
-    tests = {
-        name: loads for name, loads in lab_tests(rows, symmetry).items() if not was_run(loads, rows, symmetry)
-    }
-    return _most_useful(band, usual_tests(rows, symmetry), tests, always=rows.one_mode)
+    return _most_useful(
+        band, usual_tests(rows, model.symmetry), further_tests(rows, model), always=rows.one_mode
+    )
 
 
 def _most_useful(band: MeanBand, usual: dict[str, Loads], tests: dict[str, Loads], always: bool) -> str:

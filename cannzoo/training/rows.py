@@ -173,6 +173,11 @@ class Rows:
         return found
 
     @property
+    def only_strips(self) -> bool:
+        """Whether all the informative rows are of strips in tension."""
+        return bool(self.loads[self.informative].pulled.all())
+
+    @property
     def has_angles(self) -> bool:
         """Whether any measurement is turned against the material's axes, those that are left out too."""
         return bool(self.loads.angle[self.series != NO_SERIES].any())

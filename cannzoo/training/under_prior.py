@@ -14,13 +14,24 @@ _REFITS = 3
 # A fit that still explodes gets the prior as if the data were this much less exact.
 _TAMING = 10.0
 
+Train = Callable[[Rows], Trained]
 
-def under_prior(train: Callable[[Rows], Trained], rows: Rows, job: Job) -> Trained:
+
+def under_prior(train: Train, rows: Rows, job: Job) -> Trained:
     """Train on the sound rows and the expected ones. The more exact the data, the less the prior counts."""
     expected = Expectations.of(rows, job)
-    rows = expected.rows
-    error = rows.error(expected.at_data.stress)
-    trained = train(expected.added_to(rows, error))
+    trained, error = _with_error_of_data(train, expected)
+    notes = expected.bad_points()
+    if fault := _explosion(trained, expected):
+        notes.append(f"This fit is held back by the prior, since the closest one explodes. {fault}")
+        trained = _held_back(train, expected, error)
+    return replace(trained, notes=[*notes, *trained.notes])
+
+
+def _with_error_of_data(train: Train, expected: Expectations) -> tuple[Trained, float]:
+    """The fit under the prior within the data's reach, and the error of the data that weighs the two."""
+    error = expected.rows.error(expected.at_data.stress)
+    trained = train(expected.added_to(expected.rows, error))
     for _ in range(_REFITS):
         # A law that is closer than the flexible fit shows that the data are more exact than that fit told.
         closer = 0 < trained.error < error / 2
@@ -29,17 +40,22 @@ def under_prior(train: Callable[[Rows], Trained], rows: Rows, job: Job) -> Train
         if not (closer or astray):
             break
         error = trained.error
-        trained = train(expected.added_to(rows, error))
-    # A law may know better than the prior what lies past the data. So that counts only against an explosion.
-    notes = expected.bad_points()
-    for strength in (1, _TAMING):
-        if fault := in_other_modes(trained.model, rows) or past_the_data(trained.model, rows):
-            if strength == 1:
-                notes.append(f"This fit is held back by the prior, since the closest one explodes. {fault}")
-            trained = train(expected.added_to(rows, strength * error, past_the_reach=True))
-    if fault := in_other_modes(trained.model, rows):
+        trained = train(expected.added_to(expected.rows, error))
+    return trained, error
+
+
+def _held_back(train: Train, expected: Expectations, error: float) -> Trained:
+    """The fit under the prior past the data too. A law may know better there, so this is a last resort."""
+    trained = train(expected.added_to(expected.rows, error, past_the_reach=True))
+    if _explosion(trained, expected):
+        trained = train(expected.added_to(expected.rows, _TAMING * error, past_the_reach=True))
+    if fault := in_other_modes(trained.model, expected.rows):
         raise InputError(
             f"This model cannot follow the data without exploding beside them. {fault} Choose another "
             f"{option('model')}, add a load mode, or take the plain fit by {option('prior', 'none')}."
         )
-    return replace(trained, notes=[*notes, *trained.notes])
+    return trained
+
+
+def _explosion(trained: Trained, expected: Expectations) -> str:
+    return in_other_modes(trained.model, expected.rows) or past_the_data(trained.model, expected.rows)

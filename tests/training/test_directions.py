@@ -18,7 +18,7 @@ from cannzoo.mechanics import Loads
 from cannzoo.report.traces import unmeasured_panels
 from cannzoo.training.directions import what_directions_leave_open
 from cannzoo.training.rows import Rows
-from cannzoo.training.usual_tests import lab_tests
+from cannzoo.training.usual_tests import further_tests
 from tests.strips import Tissue
 
 ARTERY = Tissue((49.98, -49.98), mu=7.64, k1=996.6, k2=524.6, kappa=0.226)
@@ -66,8 +66,18 @@ def test_a_fibre_that_the_strips_hardly_stretch_is_doubted(fibre, advice):
 
 @pytest.mark.parametrize(("angles", "offered"), [((0,), 90), ((90,), 0), ((0, 90), 45), ((0, 40, 90), 135)])
 def test_a_lab_that_pulls_strips_is_offered_another(angles, offered):
-    (loads,) = lab_tests(Rows.of(cut_at(*angles)), "transverse").values()
+    (loads,) = further_tests(Rows.of(cut_at(*angles)), ARTERY.model()).values()
     assert loads.is_free.all() and loads.angle[0] == offered
+
+
+@pytest.mark.parametrize("fibre", [-15, 20])
+@pytest.mark.parametrize("angles", [(30,), (30, 120), (0, 40), (0, 45, 90)])
+def test_the_advice_and_the_notes_name_the_same_strip(angles, fibre):
+    model = cannzoo.families.build("holzapfel", "transverse", fibre_angle="learn")
+    model.fibres.theta.assign(np.radians(fibre))
+    rows = Rows.of(cut_at(*angles))
+    (loads,) = further_tests(rows, model).values()
+    assert f"A strip at {loads.angle[0]:g}° would" in what_directions_leave_open(model, rows)[0]
 
 
 def test_each_direction_has_its_own_range_which_a_card_keeps():
