@@ -22,12 +22,19 @@ NORMAL, AREAS, STRETCHES = 6, slice(7, 10), 10
 OBLIQUE = [1, 2, 4, 5]
 # A third entry of the norm, which keeps its derivatives finite where both ramps are zero.
 _TINY = 1e-9
+# NumPy works on so many states times terms at once, so that its temporaries stay in the processor's cache.
+_BLOCK = 6000
 
 
 def fibre_stretches(ops: Operations, C: FibreInvariants, symmetry: str) -> Array:
     """The stretches [n, images × 10]: for orthotropy also those of the mirror image, where θ is −θ."""
+    return ops.sqrt(squared_stretches(ops, C, symmetry))
+
+
+def squared_stretches(ops: Operations, C: FibreInvariants, symmetry: str) -> Array:
+    """Their squares, which are quadratic in C̄."""
     areas = [C.K4, C.ff * C.nn - C.fn * C.fn, C.ff * C.ss - C.fs * C.fs]
-    return ops.sqrt(ops.stack([C.ff, C.ss, C.fs, C.nn, *areas], 1) @ _squares(symmetry))
+    return ops.stack([C.ff, C.ss, C.fs, C.nn, *areas], 1) @ _squares(symmetry)
 
 
 @cache
@@ -46,6 +53,11 @@ def ramp(z: Array, positive: Callable[[Array], Array]) -> Array:
     beyond = positive(z - 1)
     inside = positive(z) - beyond
     return inside * inside * inside * (1 - 0.5 * inside) + beyond
+
+
+def ramp_slope(inside: Array) -> Array:
+    """The slope of `ramp`, at a z that is clipped to the range from 0 to 1."""
+    return inside * inside * (3 - 2 * inside)
 
 
 def eighth_norm(ops: Operations, ramps: Array, square: Callable[[Array], Array]) -> Array:
@@ -90,14 +102,29 @@ class FibreTerms(NamedTuple):
         count = 2 if self.gains[1].any() else 1
         mix, knots, gains = (part[:count] for part in self)
         z = (stretches[:, None] - 1) @ mix - knots[:, None]
-        inside = np.clip(z, 0, 1)
-        changes = inside * inside * (3 - 2 * inside) * (rates[:, None] @ (mix * gains[:, None]))
-        if count == 2:
-            ramps = gains[:, None] * ramp(z, lambda x: np.maximum(x, 0))
-            shares = ramps / eighth_norm(NUMPY, ramps.swapaxes(1, 2), np.square)[:, None]
+        z_rates = rates[:, None] @ (mix * gains[:, None])
+        changes = _changes(z[0], z_rates[0], gains)
+        if len(stretches) == 2:
+            # Without a shear in the plane, a state is its own mirror image.
+            rows = ((stretches[0] != stretches[1]) | (rates[0] != rates[1])).any(1)
+            changes[rows] = (changes[rows] + _changes(z[1][:, rows], z_rates[1][:, rows], gains)) / 2
+        return changes
+
+
+def _changes(z: np.ndarray, z_rates: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """The change [n, k] of terms at z [1 or 2 ramps, n, k]. `z_rates` are the rates of z times the gains."""
+    changes = np.empty(z.shape[1:])
+    step = 1 + _BLOCK // (1 + z.shape[2])
+    for start in range(0, len(changes), step):
+        rows = slice(start, start + step)
+        parts = ramp_slope(np.clip(z[:, rows], 0, 1)) * z_rates[:, rows]
+        if len(z) == 2:
+            ramps = gains[:, None] * ramp(z[:, rows], lambda x: np.maximum(x, 0))
+            shares = ramps / eighth_norm(NUMPY, ramps.swapaxes(0, 1), np.square)
             cubes = shares * shares * shares
-            changes *= cubes * cubes * shares
-        return changes.sum(1).mean(0)
+            parts *= cubes * cubes * shares
+        changes[rows] = parts.sum(0)
+    return changes
 
 
 def _families() -> np.ndarray:

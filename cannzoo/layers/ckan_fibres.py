@@ -18,10 +18,12 @@ from cannzoo.layers.ckan_fibre_basis import (
     fibre_stretches,
     ramp,
 )
+from cannzoo.layers.ckan_fibre_derivatives import WeightedTerms, fibre_derivatives
 from cannzoo.layers.energy import Oriented, Symmetry
 from cannzoo.layers.parameters import Shape, log_uniform
 from cannzoo.layers.structure_tensor import FibreInvariants
 from cannzoo.mechanics import Features
+from cannzoo.mechanics.features import PAIRS
 
 
 class FibreKAN(OnBasis, Oriented):
@@ -50,12 +52,40 @@ class FibreKAN(OnBasis, Oriented):
         self.gains = self.add_constant("gains", terms.gains)
 
     def call(self, features: Features) -> tf.Tensor:
+        return self._matrix_energy(features.I1, features.I2) + self._fibre_energy(self.fibres(features.C))
+
+    def derivatives(self, vectors: tf.Tensor, order: int) -> list[tf.Tensor]:
+        features = self.feature_set.unpack(vectors)
+        matrix = self._matrix_derivatives([features.I1, features.I2], order)
+        # The invariants are linear in C̄: they are C̄ @ `turn`.
+        turn = tf.stack(list(self.fibres(tf.eye(len(PAIRS), dtype=vectors.dtype))), 1)
+        terms = WeightedTerms(self.mix, self.knots, self.gains, self.kernel[MATRIX_TERMS:])
+        fibres = fibre_derivatives(terms, features.C, turn, self.symmetry, order)
+        results = [matrix[0] + fibres[0], tf.concat([matrix[1], fibres[1]], 1)]
+        if order == 2:
+            diagonal = tf.linalg.diag(tf.pad(matrix[2], [(0, 0), (0, len(PAIRS))]))
+            results.append(diagonal + tf.pad(fibres[2], [(0, 0), (2, 0), (2, 0)]))
+        return results
+
+    def _matrix_derivatives(self, invariants: list[tf.Tensor], order: int) -> list[tf.Tensor]:
+        """The energy [n], its slopes [n, 2], and for order 2 its curvatures [n, 2]. It has no mixed one."""
+        with tf.GradientTape(watch_accessed_variables=False) as outer:
+            if order == 2:
+                outer.watch(invariants)
+            with tf.GradientTape(watch_accessed_variables=False) as inner:
+                inner.watch(invariants)
+                energy = self._matrix_energy(*invariants)
+            slopes = inner.gradient(energy, invariants)
+        results = [energy, tf.stack(slopes, 1)]
+        return results if order == 1 else [*results, tf.stack(outer.gradient(slopes, invariants), 1)]
+
+    def _matrix_energy(self, I1: tf.Tensor, I2: tf.Tensor) -> tf.Tensor:
         weights = (self.kernel[:MATRIX_TERMS] * self.factors[:MATRIX_TERMS])[:, None]
         first, second = (
             branch.function(TENSORFLOW, invariant, self.ends[index], weights[branch.terms])
-            for index, (branch, invariant) in enumerate(zip(MATRIX, features[:2], strict=True))
+            for index, (branch, invariant) in enumerate(zip(MATRIX, (I1, I2), strict=True))
         )
-        return tf.reshape(first + second, (-1,)) + self._fibre_energy(self.fibres(features.C))
+        return tf.reshape(first + second, (-1,))
 
     def _fibre_energy(self, C: FibreInvariants) -> tf.Tensor:
         stretches, size = fibre_stretches(TENSORFLOW, C, self.symmetry), self.knots.shape[1]

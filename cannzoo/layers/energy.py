@@ -103,6 +103,11 @@ class Energy(Parametric):
         """A compressible energy's stresses in NumPy, with which its tests are solved many times faster."""
         return None
 
+    def derivatives(self, vectors: tf.Tensor, order: int) -> list[tf.Tensor] | None:
+        """ψ [n], its gradient [n, K] and for order 2 its Hessian [n, K, K], if there is a shorter way to them
+        than a tape over `call`."""
+        return None
+
     def host(self) -> "type[Energy] | None":
         """A larger energy that holds this one under the same names, and whose compiled descent serves it."""
         return None

@@ -19,6 +19,16 @@ def relative_to_rest(psi: FeatureEnergy, feature_set: FeatureSet, features: tf.T
     return energy
 
 
+def derivatives_relative_to_rest(
+    derivatives: list[tf.Tensor], feature_set: FeatureSet, features: tf.Tensor
+) -> list[tf.Tensor]:
+    """The same energy with its derivatives, from those of ψ at rest, in row 0, and then at the `features`."""
+    energy, gradient, *higher = derivatives
+    stress = gradient[:1] @ tf.constant(feature_set.deviator, features.dtype)
+    work = tf.reduce_sum((features - tf.constant(feature_set.rest, features.dtype)) * stress, 1)
+    return [energy[1:] - energy[0] - work, gradient[1:] - stress, *(one[1:] for one in higher)]
+
+
 def feature_gradient(psi: FeatureEnergy, features: tf.Tensor) -> tf.Tensor:
     """∂ψ/∂f [n, K]."""
     with tf.GradientTape(watch_accessed_variables=False) as tape:

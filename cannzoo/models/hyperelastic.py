@@ -17,7 +17,7 @@ from cannzoo.layers.parameters import Extent
 from cannzoo.mechanics import Loads, differentiable, equilibrate
 from cannzoo.mechanics.loads import stress_basis, stress_components
 from cannzoo.mechanics.principal import PrincipalLoads
-from cannzoo.mechanics.rest import feature_gradient, relative_to_rest
+from cannzoo.mechanics.rest import derivatives_relative_to_rest, feature_gradient, relative_to_rest
 from cannzoo.models.batches import Arrays
 from cannzoo.models.evaluation import Evaluator, checked_deformations, checked_tensor, is_tensor
 from cannzoo.models.keras_fit import KerasTrainable
@@ -213,6 +213,8 @@ class Hyperelastic(KerasTrainable):
         """Ψ [n], then up to `order` its gradient [n, K] and Hessian [n, K, K], at features [n, K]."""
         if order == 0:
             return [self.feature_energy(features)]
+        if own := self.psi.derivatives(tf.concat([self._rest(), features], 0), order):
+            return [self.scale * one for one in derivatives_relative_to_rest(own, self.feature_set, features)]
         count, size = features.shape
         # Eagerly, the cost is per operation: K copies of a few states need one backward pass, not K.
         separable = self.psi.separable and not self.feature_set.can_stress_rest

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import cannzoo
 from cannzoo import Curve, Experiment
 from cannzoo.checks.stability import margins
 from cannzoo.families import build
-from cannzoo.mechanics import Loads, strain
+from cannzoo.layers import FibreKAN
+from cannzoo.layers.ckan_fibre_basis import FibreTerms
+from cannzoo.mechanics import Loads, differentiable, strain
+from cannzoo.models import CANN
 from cannzoo.prior import Measurements
 from cannzoo.prior.tissue import Frame, fit_tissue
 from cannzoo.training.job import Job
@@ -55,6 +59,22 @@ def test_every_term_is_stable_far_from_rest(kind):
     for term in (-1, -2, -3):
         model.psi.kernel.assign(np.eye(model.psi.kernel.shape[0])[[0, term]].T @ [1e-6, 1])
         assert margins(model, F).stable.all()
+
+
+@pytest.mark.parametrize(
+    ("kind", "angle"), [("transverse", "learn"), ("orthotropic", None), ("orthotropic", 20.0)]
+)
+def test_the_chain_rule_gives_what_a_tape_gives(kind, angle):
+    model, rng = CANN(psi=FibreKAN(kind, size=12, fibre_angle=angle)), np.random.default_rng(0)
+    model.psi.terms = FibreTerms(rng.random((2, 10, 12)) * 3, rng.random((2, 12)), rng.random((2, 12)))
+    model.scale.assign(7.0)
+    F = strain.stretch_tensor(strain.tensors(rng.normal(size=(8, 5)) * np.linspace(0, 0.5, 8)[:, None]))
+    taped = (differentiable.energy, differentiable.stress, differentiable.tangent)
+    for found, by_tape in zip(
+        (model.response(tf.constant(F), ("energy", "P", "A")).values()), taped, strict=True
+    ):
+        expected = by_tape(model.feature_energy, model.feature_set, tf.constant(F))
+        np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-10)
 
 
 def test_the_default_follows_a_sheet_and_its_folder_keeps_the_band():

@@ -56,7 +56,8 @@ def further_terms(fixed: np.ndarray, target: Target, tuning: Tuning) -> FibreTer
             break
         new = allowed * _drawn(rng, draws)
         trials = terms(new).stresses(target.stretches, target.rates)
-        again, best = (_most_useful(one, columns, residual) for one in (fixed, trials))
+        in_use = np.linalg.qr(columns).Q
+        again, best = (_most_useful(one, in_use, residual) for one in (fixed, trials))
         columns, draws = np.hstack([fixed[:, again], columns, trials[:, best]]), np.vstack([draws, new[best]])
         weights = Squares(columns, target.values).non_negative()
         residual = target.values - columns @ weights
@@ -97,10 +98,13 @@ def _drawn(rng: np.random.Generator, used: np.ndarray) -> np.ndarray:
     return draws
 
 
-def _most_useful(trials: np.ndarray, columns: np.ndarray, residual: np.ndarray) -> np.ndarray:
-    """The trials [n, k] that would cut the residual most, were the columns in use free to adapt."""
+def _most_useful(trials: np.ndarray, in_use: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    """The trials [n, k] that would cut the residual most, were the columns in use free to adapt.
+
+    `in_use` is an orthonormal basis of those.
+    """
     squares = np.sum(trials**2, 0)
-    new = squares - np.sum((np.linalg.qr(columns)[0].T @ trials) ** 2, 0)
+    new = squares - np.sum((in_use.T @ trials) ** 2, 0)
     gain = residual @ trials / np.sqrt(np.maximum(new, 1e-3 * squares) + 1e-300)
     best = np.argsort(-gain)[:_KEPT]
     return best[gain[best] > 0]
