@@ -51,8 +51,7 @@ def load_data(*sources: object, need_stress: bool = True, **options: object) -> 
     files = [one for one in opened if not isinstance(one, Experiment)]
     read = iter(_read(files, [Sharing()] * len(files)) if files else [])
     data = _join([one if isinstance(one, Experiment) else next(read) for one in opened])
-    if files or parsed.compressible is not None:
-        data = _of_one_material(data, [parsed])
+    data = _of_one_material(data, [parsed])
     return data if parsed.history == "auto" else replace(data, history=parsed.history)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from cannzoo import InputError, load_data
+from cannzoo import Curve, Experiment, InputError, load_data
 from cannzoo.data import datasets
 from cannzoo.data.keywords import read
 from cannzoo.data.states import load_states
@@ -199,3 +199,9 @@ def test_pairs_change_their_volume_only_if_called_compressible():
     assert len(next(load_states((F, F), "kPa", compressible=True).batches())[0]) == 4
     with pytest.raises(InputError, match="det F > 0"):
         list(load_states((-F, F), "kPa", compressible=True).batches())
+
+
+def test_curves_made_in_python_are_judged_as_a_table_s_are():
+    for poisson, compressible in ((0.1, True), (0.5, False)):
+        curve = Curve("pull", "uniaxial", STRETCH, STRETCH - 1, lateral_stretch=STRETCH**-poisson)
+        assert read(Experiment((curve,), "kPa"), {}).compressible is compressible
