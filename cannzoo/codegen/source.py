@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cannzoo.codegen import expressions as ex
+from cannzoo.codegen import loops
 from cannzoo.codegen.routines import Routine
 from cannzoo.errors import InputError
 from cannzoo.layers.graph_operations import OPERATIONS
@@ -23,6 +24,8 @@ _BINDINGS = {
     **dict.fromkeys("*/", (_PRODUCT, _PRODUCT, _ATOM)),
 }
 _COMPARISONS = {name for name, row in OPERATIONS.items() if row.infix and row.infix not in _BINDINGS}
+# A call of the mathematical library, in either language.
+_CALL = re.compile(rf"\b({'|'.join(OPERATIONS)})\(|\*\*")
 # These have the value of their last argument, and differ from it only in their derivative.
 _KNOWN = ("held", "inverse_cbrt", "known_exp")
 
@@ -35,7 +38,7 @@ class Language:
     entry: str
     exponent: str
     assignment: str
-    loop: str
+    loop: tuple[str, str]
     product: str
     truth: str
     functions: dict[str, str]
@@ -52,7 +55,7 @@ C = Language(
     entry="{}[{}]",
     exponent="e",
     assignment="{} = {};",
-    loop="for (int i = {start}; i <= {last}; i++) {body}",
+    loop=("for (int i = {start}; i <= {last}; i++) {{", "}}"),
     product="multiply({});",
     truth="({} ? 1.0 : 0.0)",
     functions={name: row.c for name, row in OPERATIONS.items()},
@@ -62,7 +65,7 @@ FORTRAN = Language(
     entry="{}({})",
     exponent="d",
     assignment="{} = {}",
-    loop="do i = {start}, {last}\n  {body}\nend do",
+    loop=("do i = {start}, {last}", "end do"),
     product="call multiply({})",
     truth="merge(1d0, 0d0, {})",
     functions={name: row.fortran for name, row in OPERATIONS.items()},
@@ -77,7 +80,7 @@ class Body:
         self.tables: dict[str, list[str]] = {}
         self.scalars: list[str] = []
         self.vectors: dict[str, int] = {}
-        self.statements: list[str] = []
+        self._waiting: list[loops.Statement] = []
         self._texts: dict[ex.Expression, tuple[str, int]] = {}
         self._names: dict[ex.Expression, str] = {}
 
@@ -87,15 +90,32 @@ class Body:
         order = ex.ordered(results, _needs)
         self.operations = {node.op for node in order}
         uses = _uses(results, order, language)
+        blocks: list[list[loops.Statement]] = []
         for name, values in sorted(outputs.items(), key=lambda output: output[0] == routine.optional):
             if name == routine.optional and language is C:
-                self.statements.append(f"if (!{name}) return;")
+                blocks += [*loops.fused(self._waiting), [loops.Statement(f"if (!{name}) return;", "")]]
+                self._waiting = []
             for node in _scheduled(values):
                 if node not in self._texts:
                     self._write(node, shared=uses[node] > 1)
             for position, value in enumerate(values):
                 target = language.entry.format(name, "i" if value.size else position)
                 self._assign(target, self._text(value), range(value.size))
+        self.statements = self._lines([*blocks, *loops.fused(self._waiting)])
+
+    def _lines(self, blocks: list[list[loops.Statement]]) -> list[str]:
+        """The blocks as source, with scalars for the vectors that need not be stored."""
+        temporaries = loops.temporaries(blocks)
+        self.scalars += [name for name in self.vectors if name in temporaries]
+        self.vectors = {name: size for name, size in self.vectors.items() if name not in temporaries}
+        lines = []
+        for block in blocks:
+            texts = [loops.without_indices(statement.text, temporaries) for statement in block]
+            if span := block[0].span:
+                opening, closing = (one.format(start=span[0], last=span[-1]) for one in self.language.loop)
+                texts = [opening, *(f"  {text}" for text in texts), closing]
+            lines += texts
+        return lines
 
     def _write(self, node: ex.Expression, shared: bool) -> None:
         entry = self.language.entry.format
@@ -119,7 +139,8 @@ class Body:
             case "product":
                 vector, matrix = (self._names[arg] for arg in node.args)
                 parts = (node.args[0].size, node.size, vector, matrix, *node.data, self._declare(node))
-                self.statements.append(self.language.product.format(", ".join(map(str, parts))))
+                call = self.language.product.format(", ".join(map(str, parts)))
+                self._waiting.append(loops.Statement(call, self._names[node]))
             case "pack":
                 name = self._declare(node)
                 for span, text in self._runs(node.args):
@@ -178,10 +199,11 @@ class Body:
         return name
 
     def _assign(self, target: str, text: str, span: range | None = None) -> None:
-        statement = self.language.assignment.format(target, text)
-        if span:
-            statement = self.language.loop.format(start=span[0], last=span[-1], body=statement)
-        self.statements += statement.split("\n")
+        statement, variable = self.language.assignment.format(target, text), re.split(r"\W", target)[0]
+        kind = loops.SCALAR if not span else loops.SUM if variable == target else loops.ARITHMETIC
+        if kind == loops.ARITHMETIC and _CALL.search(text):
+            kind = loops.CALL
+        self._waiting.append(loops.Statement(statement, variable, kind, span or range(0)))
 
 
 def _needs(node: ex.Expression) -> tuple[ex.Expression, ...]:
