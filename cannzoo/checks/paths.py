@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from cannzoo.checks.audit import Interval
 from cannzoo.data.curve import PLANES, Curve
-from cannzoo.data.modes import LATERAL, LOAD_MODES
-from cannzoo.mechanics import deformation, material_deformation, turned_axes
-
-Deform = Callable[[Curve], np.ndarray]
+from cannzoo.data.modes import LATERAL, LOAD_MODES, LoadMode
+from cannzoo.mechanics import Loads, deformation, material_deformation, turned_axes
+from cannzoo.models import Hyperelastic
 
 _COARSE, _FINE = 40, 24
 # Of more measured modes at an angle than this, an even choice is scanned.
@@ -34,16 +34,28 @@ def mode_name(curve: Curve, symmetry: str) -> str:
     return name if curve.pre_stretch == 1 else f"{name}, held at {curve.pre_stretch:.4g}"
 
 
-def finite_deformation(deform: Deform, curve: Curve) -> np.ndarray:
-    """F [n, 3, 3] along a curve, with equal lateral stretches where a broken model gives none."""
-    F = deform(curve)
-    return np.where(np.isfinite(F).all((1, 2), keepdims=True), F, material_deformation(curve))
+def deformations(model: Hyperelastic | None, curves: Sequence[Curve]) -> list[np.ndarray]:
+    """F [n, 3, 3] along each curve. Where no model or a broken one gives lateral stretches, they are equal.
+
+    A step of Newton's method costs far more than a state, so all the curves are solved together.
+    """
+    if model is None or not curves:
+        return [material_deformation(curve) for curve in curves]
+    loads = Loads.joined(Loads.along(curve, compressible=model.compressible) for curve in curves)
+    F = loads.material_F
+    if loads.is_free.any():
+        F[loads.is_free] = model.balanced(loads[loads.is_free])
+    parts = np.split(F, np.cumsum([len(curve) for curve in curves])[:-1])
+    return [
+        np.where(np.isfinite(part).all((1, 2), keepdims=True), part, material_deformation(curve))
+        for curve, part in zip(curves, parts, strict=True)
+    ]
 
 
 class Paths:
     """Each mode in both directions, up to a principal stretch of `limit` along the load.
 
-    A path's parameter t is ln λ, ln J in the volumetric mode, or asinh(γ/2) in simple shear. `deform` gives
+    A path's parameter t is ln λ, ln J in the volumetric mode, or asinh(γ/2) in simple shear. `model` gives
     the lateral stretches. The modes run along axis 1. If any of the `measured` names has an angle, those
     modes are added, and with them strips in the usual directions. A `compressible` material also has the
     modes that impose a volume, and the measured shears under a pre-stretch.
@@ -52,7 +64,7 @@ class Paths:
     def __init__(
         self,
         symmetry: str,
-        deform: Deform,
+        model: Hyperelastic | None,
         limit: float,
         measured: Collection[str] = (),
         compressible: bool = False,
@@ -72,8 +84,7 @@ class Paths:
         self.curves = {mode_name(curve, symmetry): curve for curve in curves}
         if compressible:
             self.curves |= _held(self.curves, measured)
-        self._deform, self._compressible = deform, compressible
-        self._solved: dict[str, np.ndarray] = {}
+        self._model, self._compressible = model, compressible
         self._grid = np.log(limit) * np.linspace(0, 1, _COARSE + 1) ** 2
 
     def curve(self, name: str, amounts: np.ndarray) -> Curve:
@@ -115,25 +126,32 @@ class Paths:
 
     def _states(self, name: str, t: np.ndarray) -> np.ndarray:
         curve = self.curve(name, self.amounts(name, t))
-        mode, F = LOAD_MODES[curve.mode], deformation(curve, self._compressible)
-        if mode.free or (self._compressible and mode.lateral is not None):
-            grid = np.concatenate([-self._grid[:0:-1], self._grid])
-            *widening, shear = (np.interp(t, grid, row) for row in self._departures(name, grid))
+        F = deformation(curve, self._compressible)
+        if name in self._departures:
+            *widening, shear = (np.interp(t, self._both_ways, row) for row in self._departures[name])
             F = F * np.exp(np.column_stack(widening))[:, None]
             F[:, 0, 1] = shear
         return F @ turned_axes(curve.angle)
 
-    def _departures(self, name: str, t: np.ndarray) -> np.ndarray:
-        """What this material adds [4, n] to the three ln λ of `deformation`, and its F₁₂.
+    @property
+    def _both_ways(self) -> np.ndarray:
+        return np.concatenate([-self._grid[:0:-1], self._grid])
 
-        Each mode is solved only once.
-        """
-        if name not in self._solved:
-            curve = self.curve(name, np.exp(t))
-            F = finite_deformation(self._deform, curve) @ turned_axes(curve.angle).T
+    @cached_property
+    def _departures(self) -> dict[str, np.ndarray]:
+        """For each mode that leaves a stretch free, at t = `_both_ways`: what this material adds [4, n] to
+        the three ln λ of `deformation`, and its F₁₂."""
+
+        def is_free(mode: LoadMode) -> bool:
+            return bool(mode.free) or (self._compressible and mode.lateral is not None)
+
+        names = [name for name, curve in self.curves.items() if is_free(LOAD_MODES[curve.mode])]
+        curves, found = [self.curve(name, np.exp(self._both_ways)) for name in names], {}
+        for curve, solved in zip(curves, deformations(self._model, curves), strict=True):
+            F = solved @ turned_axes(curve.angle).T
             ratios = np.einsum("nii->in", F) / np.einsum("nii->in", deformation(curve, self._compressible))
-            self._solved[name] = np.vstack([np.log(ratios), F[:, 0, 1]])
-        return self._solved[name]
+            found[curve.name] = np.vstack([np.log(ratios), F[:, 0, 1]])
+        return found
 
 
 def _held(curves: dict[str, Curve], measured: Iterable[str]) -> dict[str, Curve]:

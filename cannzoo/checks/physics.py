@@ -35,6 +35,18 @@ def check(model: ModelLike, tested_range: TestedRange | None = None) -> Audit:
     if not isinstance(model, Hyperelastic | Inelastic):
         return audit_laws(model, check)
     tested_range = tested_range or TestedRange.required(model)
+    checks, found = _checks(model, tested_range)
+    with np.errstate(all="ignore"):
+        return Audit(checks, _modes(elastic_part(model), tested_range, stable_at_rest=found.stable[0]))
+
+
+def check_without_modes(model: Hyperelastic | Inelastic, tested_range: TestedRange) -> Audit:
+    """The audit without its scan of the load modes, which takes longest and decides no check."""
+    return Audit(_checks(model, tested_range)[0])
+
+
+def _checks(model: Hyperelastic | Inelastic, tested_range: TestedRange) -> tuple[list[Check], Margins]:
+    """Every check, and the margins of stability at the states that were looked at. Rest is the first."""
     elastic = elastic_part(model)
     with np.errstate(all="ignore"):
         beyond = _beyond(tested_range)
@@ -48,8 +60,7 @@ def check(model: ModelLike, tested_range: TestedRange | None = None) -> Audit:
             errors = _with_history(errors, model, strains, tested_range.size)
             checks += [convergence(model, strains[0, -_RAMPS:])] if model.viscosity else []
         checks += [_small(name, _TOLERANCE[model.compute_dtype], *parts) for name, parts in errors.items()]
-        modes = _modes(elastic, tested_range, stable_at_rest=found.stable[0])
-    return Audit(sorted(checks, key=lambda check: check.kind), modes)
+    return sorted(checks, key=lambda check: check.kind), found
 
 
 def scan_limit(tested: TestedRange) -> float:
@@ -145,7 +156,7 @@ def _nearest(F: np.ndarray) -> str:
 
 
 def _modes(model: Hyperelastic, tested: TestedRange, stable_at_rest: bool) -> list[ModeRange]:
-    paths = tested.paths(scan_limit(tested), model.deformation)
+    paths = tested.paths(scan_limit(tested), model)
     stable = paths.extents(lambda F: margins(model, F).stable) if stable_at_rest else {}
     return [
         ModeRange(

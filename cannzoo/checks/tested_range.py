@@ -9,7 +9,7 @@ import numpy as np
 
 from cannzoo.checks import hull
 from cannzoo.checks.audit import Interval
-from cannzoo.checks.paths import Deform, Paths, direction, finite_deformation, mode_name
+from cannzoo.checks.paths import Paths, deformations, direction, mode_name
 from cannzoo.checks.range_factor import RangeFactor
 from cannzoo.checks.sampling import sampled
 from cannzoo.checks.strain_space import SHEARS, StrainSpace, size_of
@@ -17,7 +17,7 @@ from cannzoo.data import Curve, Experiment
 from cannzoo.data.modes import LOAD_MODES
 from cannzoo.errors import InputError
 from cannzoo.layers.energy import SYMMETRIES
-from cannzoo.mechanics import material_deformation, strain
+from cannzoo.mechanics import strain
 from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 from cannzoo.models.evaluation import checked_deformations
 
@@ -32,7 +32,7 @@ class TestedRange:
     """The convex hull, in logarithmic strain, of the measured states, rest, and their symmetric images.
 
     `vertices` [m, 3, 3] are the strains that span it with their images, in the material's axes, which
-    are the rows of `triad`. `deform` and `curves` serve only to state the range of each load mode.
+    are the rows of `triad`. `model` and `curves` serve only to state the range of each load mode.
     The strains of a `compressible` material include its change of volume; others are isochoric.
     Outputs call this the *checked range*, since it reaches into modes that nobody tested.
     """
@@ -44,14 +44,14 @@ class TestedRange:
         symmetry: str,
         triad: np.ndarray,
         vertices: np.ndarray,
-        deform: Deform = material_deformation,
+        model: Hyperelastic | None = None,
         curves: Sequence[Curve] = (),
         compressible: bool = False,
     ) -> None:
         self.symmetry, self.triad, self.vertices = symmetry, triad, vertices
         self.compressible = compressible or bool(np.abs(np.einsum("nii->n", vertices)).max() > 1e-6)
         self.space = StrainSpace(self.compressible)
-        self._deform = deform
+        self._model = model
         self.measured = _measured(curves, symmetry)
         self.size = size_of(vertices)
         self._tolerance = _tolerance(symmetry, self.space) * self.size
@@ -66,7 +66,7 @@ class TestedRange:
         model = elastic_part(model)
         # Such tests tell an incompressible model its bulk modulus, and nothing of its energy.
         curves = [one for one in data.curves if model.compressible or not LOAD_MODES[one.mode].imposes_volume]
-        F = [finite_deformation(model.deformation, curve) for curve in _traversed(curves, model.symmetry)]
+        F = deformations(model, _traversed(curves, model.symmetry))
         return cls.spanning(model, np.concatenate(F or [np.eye(3)[None]]), curves)
 
     @classmethod
@@ -76,12 +76,12 @@ class TestedRange:
         triad, space = material_axes(model), StrainSpace(model.compressible)
         E = strain.canonical(space.log_strain(F @ triad.T), model.symmetry)
         vertices = _spanning(E, model.symmetry, space)
-        return cls(model.symmetry, triad, vertices, model.deformation, curves, model.compressible)
+        return cls(model.symmetry, triad, vertices, model, curves, model.compressible)
 
     def scaled(self, multiple: float) -> Self:
         """The range of this multiple of the logarithmic strains, in which nothing counts as measured."""
         vertices = multiple * self.vertices
-        return type(self)(self.symmetry, self.triad, vertices, self._deform, compressible=self.compressible)
+        return type(self)(self.symmetry, self.triad, vertices, self._model, compressible=self.compressible)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON. A vertex lists ff, ss, fs, fn, sn and a foam's nn, without the trailing zeros."""
@@ -172,9 +172,11 @@ class TestedRange:
         """The largest principal stretch in the range, or the inverse of the smallest."""
         return float(np.exp(np.abs(np.linalg.eigvalsh(self.vertices)).max()))
 
-    def paths(self, limit: float, deform: Deform | None = None) -> Paths:
+    def paths(self, limit: float, model: Hyperelastic | None = None) -> Paths:
         """The load modes of this kind of material and of its tests, up to the stretch `limit`."""
-        return Paths(self.symmetry, deform or self._deform, limit, self.measured, self.compressible)
+        return Paths(
+            self.symmetry, self._model if model is None else model, limit, self.measured, self.compressible
+        )
 
     @cached_property
     def modes(self) -> dict[str, Interval]:

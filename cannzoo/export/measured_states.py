@@ -35,7 +35,7 @@ class MeasuredPath:
 
 def measured_paths(material: Material, checked: TestedRange) -> list[MeasuredPath]:
     """The paths of the measured modes, and for all other data those to the range's vertices."""
-    paths = Paths(checked.symmetry, material.elastic.deformation, checked.largest_stretch, checked.measured)
+    paths = Paths(checked.symmetry, material.elastic, checked.largest_stretch, checked.measured)
     named = {name: ends for name, ends in checked.measured.items() if name in paths.curves}
     found = [path for name, ends in named.items() for path in _along_mode(material, paths, name, ends)]
     if not named or len(named) < len(checked.measured):

@@ -125,7 +125,7 @@ def unmeasured_panels(result: Material) -> list[Panel]:
     """The modes and directions that no curve follows, up to about the measured strains and stresses."""
     assert result.tested_range is not None
     model, data, size = result.model, result.experiment, result.tested_range.size
-    paths = result.tested_range.paths(1.0, model.deformation)
+    paths = result.tested_range.paths(1.0)
     measured = [curve for curve in data.curves if curve.series]
     followed = {way for curve in measured for way in _ways(_simplest(curve), model.symmetry)}
     groups = defaultdict(list)

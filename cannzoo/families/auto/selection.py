@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pydantic import Field
 
 from cannzoo.checks import check, is_stable
+from cannzoo.checks.physics import check_without_modes
 from cannzoo.errors import InputError, option
 from cannzoo.families.auto import candidates, contest, fibres, foams, isotropic
 from cannzoo.families.auto.contest import Entry
@@ -125,7 +126,10 @@ class Auto(EnergyFamily):
         is_foam = entry.trained.rows.compressible
         if has_fallback and not is_foam and not is_stable(model, checked.scaled(2)):
             entry.fault = "unstable past the data"
-        elif not (audit := check(model, checked)).passed:
+            return False
+        # A foam's note names the modes in which it turns unstable.
+        audit = check(model, checked) if is_foam else check_without_modes(model, checked)
+        if not audit.passed:
             entry.fault, entry.cause = "fails the checks", audit.verdict
         elif is_foam:
             entry.trained = foams.with_stable_range(entry.trained, audit)
