@@ -56,8 +56,7 @@ class BuiltInCard:
     def fitted(cls, law: Law, unit: str, sample: Sample, memory: Memory | None = None) -> Self:
         """The card of a law that stands for the model of this `sample`."""
         stress = law.stress(sample.states)
-        errors = sample.errors(stress)
-        worst, worst_at = float(errors.max()), strain.describe(sample.state(int(errors.argmax())))
+        worst, worst_at = sample.worst(sample.errors(stress))
         return cls(law, law.model(unit), False, sample.difference(stress), worst, worst_at, memory)
 
     @property

@@ -8,6 +8,7 @@ from cannzoo.cards.best import BuiltInCard
 from cannzoo.cards.histories import HistorySample
 from cannzoo.cards.states import Sample
 from cannzoo.checks.stability import margins
+from cannzoo.checks.strain_space import StrainSpace
 from cannzoo.mechanics import strain
 from cannzoo.models import Hyperelastic, Inelastic
 
@@ -33,9 +34,7 @@ class CardInRun:
 
 def compared_states(model: Hyperelastic | Inelastic, F: np.ndarray) -> np.ndarray:
     """The stretch tensors that stand for a run's states F [n, 3, 3], from the least strained to the most."""
-    if not model.compressible:
-        F = F / np.cbrt(np.linalg.det(F))[:, None, None]
-    strains = strain.log_strain(F)
+    strains = StrainSpace(model.compressible).log_strain(F)
     sizes = np.linalg.norm(strains, axis=(1, 2))
     moved = np.argsort(sizes)[np.count_nonzero(sizes < _REST) :]
     return strain.stretch_tensor(strains[moved])
@@ -47,7 +46,8 @@ def card_in_run(model: Hyperelastic | Inelastic, card: BuiltInCard, U: np.ndarra
     with np.errstate(all="ignore"):
         overall = _sample(model, card, even)
         typical = np.linalg.norm(_errors(card, overall) * overall.size) / np.linalg.norm(overall.size)
-        worst, worst_at = max(_worst(card, overall), _worst(card, _sample(model, card, furthest)))
+        samples = overall, _sample(model, card, furthest)
+        worst, worst_at = max(sample.worst(_errors(card, sample)) for sample in samples)
         # A few unstable states at a notch may slip through the even choice.
         unstable = max(_unstable(card, even) / len(even), _unstable(card, furthest) / len(U))
     return CardInRun(float(typical), worst, worst_at, unstable)
@@ -57,18 +57,13 @@ def _sample(model: Hyperelastic | Inelastic, card: BuiltInCard, U: np.ndarray) -
     if not isinstance(model, Inelastic):
         return Sample.of(model, U)
     assert card.memory, "the card of a material with a history has a memory"
-    cycles = HistorySample.along(model, strain.log_strain(U))
+    cycles = HistorySample.along(model, StrainSpace(model.compressible).log_strain(U))
     return replace(cycles, memory=card.memory).softened_by(card.law)
 
 
 def _errors(card: BuiltInCard, sample: Sample) -> np.ndarray:
     """A law that overflows is as far off as can be stated."""
     return np.fmin(sample.errors(card.law.stress(sample.states)), 1e100)
-
-
-def _worst(card: BuiltInCard, sample: Sample) -> tuple[float, str]:
-    errors = _errors(card, sample)
-    return float(errors.max()), strain.describe(sample.state(int(errors.argmax())))
 
 
 def _unstable(card: BuiltInCard, U: np.ndarray) -> int:

@@ -148,6 +148,10 @@ class Sample:
         """The F [3, 3] that has this place in `errors`."""
         return self.states.F[index]
 
+    def worst(self, errors: np.ndarray) -> tuple[float, str]:
+        """The largest of the `errors`, and its state in words."""
+        return float(errors.max()), strain.describe(self.state(int(errors.argmax())))
+
     def difference(self, stress: np.ndarray) -> float:
         """The root mean square of `errors`."""
         return float(np.sqrt(np.mean(self.errors(stress) ** 2)))

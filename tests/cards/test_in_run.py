@@ -14,7 +14,7 @@ from cannzoo.errors import InputError
 from cannzoo.export import check_cards, export
 from cannzoo.export.targets.card import Card
 from tests.checks.materials import stretched
-from tests.export.materials import fitted_to
+from tests.export.materials import fitted_to, foam
 from tests.histories import law, material
 
 
@@ -41,6 +41,16 @@ def test_the_difference_in_a_run_is_that_of_the_two_formulas():
     assert run.worst == pytest.approx(shortfall[-1], rel=1e-4)
     assert run.typical == pytest.approx(np.linalg.norm(shortfall * stress) / np.linalg.norm(stress), rel=1e-3)
     assert "(2.5, 0.6325, 0.6325)" in run.worst_at and not run.unstable
+
+
+def test_a_foam_is_compared_at_the_volumes_of_its_run():
+    model, heights = foam(), np.array([0.8, 0.5])
+    F = np.array([np.diag([height, 1, 1]) for height in heights])
+    one_term = card_of(law(layers.Hyperfoam(1), mu1=0.5, alpha1=8.0, nu1=0.1))
+    run = card_in_run(model, one_term, compared_states(model, F))
+    ours, theirs = (one.stress(F) @ F.mT for one in (one_term.model, model))
+    assert run.typical == pytest.approx(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs), rel=1e-3)
+    assert "(0.5, 1, 1)" in run.worst_at
 
 
 def test_one_unstable_state_of_a_large_run_shows():
