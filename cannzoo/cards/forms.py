@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from cannzoo.cards.fibre_laws import DispersedFibres, Myocardium
 from cannzoo.cards.foam_law import HillFoam
 from cannzoo.cards.laws import RIVLIN_LAYERS, EightChain, Law, OgdenSeries, RivlinSeries, interleaved
-from cannzoo.cards.projection import project, search
+from cannzoo.cards.projection import AnyLaw, project, search
 from cannzoo.cards.states import Sample
 from cannzoo.layers.functions import GROWTH
 from cannzoo.layers.parameters import Extent
@@ -105,20 +105,15 @@ class Ogden(Form):
     def _growing(
         self, sample: Sample, low: float, high: float, least: float = _LEAST_EXPONENT
     ) -> Iterator[OgdenSeries]:
-        """The best series of one term, of two, and so on. Each starts from the one before."""
         trials = _trial_exponents(low, high)
 
         def make(alpha: np.ndarray) -> OgdenSeries:
             return OgdenSeries((), away_from_zero(alpha, least))
 
-        law = OgdenSeries((), ())
-        for count in range(1, self.terms + 1):
-            law = search(make, ([*law.alpha, trial] for trial in trials), (low, high), sample, descents=3)
-            if np.count_nonzero(law.moduli) < count:
-                return
-            yield law
-            if sample.difference(law.stress(sample.states)) < CLOSE_ENOUGH:
-                return
+        def longer(law: OgdenSeries) -> OgdenSeries:
+            return search(make, ([*law.alpha, trial] for trial in trials), (low, high), sample, descents=3)
+
+        return _term_by_term(OgdenSeries((), ()), longer, self.terms, sample)
 
 
 class ArrudaBoyce(Form):
@@ -195,7 +190,6 @@ class Hyperfoam(Form):
             yield from self._growing(sample, _LEAST_EXPONENT, signed=True)
 
     def _growing(self, sample: Sample, least: float, signed: bool = False) -> Iterator[HillFoam]:
-        """The best series of one term, of two, and so on. Each starts from the one before."""
         low, high = exponent_bounds(sample)
         trials = list(itertools.product(_trial_exponents(low, high), (0.02, 0.2, 0.4)))
 
@@ -204,16 +198,26 @@ class Hyperfoam(Form):
             shared = np.full_like(nu, nu[0]) if self.one_poisson else nu
             return HillFoam((), away_from_zero(alpha, least), tuple(shared.tolist()))
 
-        law = HillFoam((), (), ())
-        for count in range(1, self.terms + 1):
+        def longer(law: HillFoam) -> HillFoam:
+            count = len(law.alpha) + 1
             starts = ([*interleaved(law.alpha, law.nu), *trial] for trial in trials)
             bounds = [low, 0] * count, [high, _MOST_POISSON] * count
-            law = search(make, starts, bounds, sample, signed=signed)
-            if np.count_nonzero(law.moduli) < count:
-                return
-            yield law
-            if sample.difference(law.stress(sample.states)) < CLOSE_ENOUGH:
-                return
+            return search(make, starts, bounds, sample, signed=signed)
+
+        return _term_by_term(HillFoam((), (), ()), longer, self.terms, sample)
+
+
+def _term_by_term(
+    law: AnyLaw, longer: Callable[[AnyLaw], AnyLaw], terms: int, sample: Sample
+) -> Iterator[AnyLaw]:
+    """The best series of one term, of two, and so on, from the empty `law`. Each starts from the last."""
+    for count in range(1, terms + 1):
+        law = longer(law)
+        if np.count_nonzero(law.moduli) < count:
+            return
+        yield law
+        if sample.difference(law.stress(sample.states)) < CLOSE_ENOUGH:
+            return
 
 
 def _trial_exponents(low: float, high: float) -> np.ndarray:

@@ -19,6 +19,7 @@ from cannzoo.cards.states import Sample, States, floored
 from cannzoo.checks import TestedRange
 from cannzoo.mechanics import strain
 from cannzoo.models import Inelastic
+from cannzoo.models.history.path import Path
 
 # A history passes these shares of its strain, in equal legs: a half cycle, and a full one that holds.
 _CORNERS = (0, 0.5, 0, 0.5, 1, 1, 0.5, 0)
@@ -128,21 +129,31 @@ def _own_memory(model: Inelastic) -> Memory:
     named, series = model.parameters(), model.prony()
     shares = series.moduli / (series.long_term + series.moduli.sum())
     kept = shares > _LEAST_SHARE
-    shares = shares[kept] * min(1, (1 - _LEAST_SHARE) / max(shares[kept].sum(), _LEAST_SHARE))
+    shares = _leaving_long_term(shares[kept])
     mullins = None
     if model.softening is not None:
         mullins = Mullins(max(named["mullins_r"], _LEAST_R), named["mullins_m"], named["mullins_beta"])
     return Memory(mullins, tuple(shares.tolist()), tuple(series.times[kept].tolist()))
 
 
+def _leaving_long_term(shares: np.ndarray) -> np.ndarray:
+    """The shares, scaled down if they would leave next to no modulus that stays."""
+    return shares * min(1, (1 - _LEAST_SHARE) / max(shares.sum(), _LEAST_SHARE))
+
+
 def _followed(model: Inelastic, F: np.ndarray, clock: np.ndarray) -> np.ndarray:
     """The model's Kirchhoff stress [rates, paths × steps, 3, 3] along F [paths, steps, 3, 3] at each rate."""
-    F = np.broadcast_to(F, (len(clock), *F.shape))
-    lengths, state, stress = np.diff(clock, prepend=0.0), None, np.zeros(F.shape)
-    for step in range(clock.shape[1]):
-        P, _, state = model.update(F[:, :, step], state, np.broadcast_to(lengths[:, step, None], F.shape[:2]))
-        stress[:, :, step] = P @ F[:, :, step].mT
-    return stress.reshape(len(clock), -1, 3, 3)
+    paths, steps = F.shape[:2]
+    rows = np.arange(len(clock) * paths * steps)
+    path = Path(
+        F=np.tile(F.reshape(-1, 3, 3), (len(clock), 1, 1)),
+        reading=np.zeros((len(rows), 3, 3)),
+        free=np.zeros((len(rows), 0, 3, 3)),
+        dt=np.tile(np.diff(clock, prepend=0.0), paths).ravel(),
+        first=rows % steps == 0,
+        rows=rows,
+    )
+    return model.output_scale * model.simulation().kirchhoff_along(path).reshape(len(clock), -1, 3, 3)
 
 
 def _refitted(law: Law, sample: HistorySample) -> Memory:
@@ -152,8 +163,7 @@ def _refitted(law: Law, sample: HistorySample) -> Memory:
     def changed(logs: np.ndarray) -> Memory:
         factors = np.exp(logs)
         parts = np.append(old.shares * factors[:count], old.long_term)
-        shares = parts[:count] / parts.sum()
-        shares *= min(1, (1 - _LEAST_SHARE) / max(shares.sum(), _LEAST_SHARE))
+        shares = _leaving_long_term(parts[:count] / parts.sum())
         mullins = old.mullins
         if mullins:
             r, m, beta = ((mullins.r - 1, mullins.m, mullins.beta) * factors[2 * count :]).tolist()

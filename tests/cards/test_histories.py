@@ -11,12 +11,13 @@ from scipy.special import erf
 from cannzoo import layers
 from cannzoo.cards import best_history_card
 from cannzoo.cards.forms import Rivlin
+from cannzoo.cards.histories import HistorySample
 from cannzoo.cards.memory import dissipates
 from cannzoo.checks import TestedRange
 from cannzoo.data import Curve
 from cannzoo.errors import InputError
 from cannzoo.export import export
-from tests.export.materials import fitted_to, foam, with_history
+from tests.export.materials import HISTORIES, fitted_to, foam, history, with_history
 from tests.histories import law
 
 from .materials import LAWS
@@ -72,6 +73,23 @@ def test_softening_around_a_built_in_law_is_exact(to, tmp_path):
     np.testing.assert_allclose(of_card, of_model, atol=1e-6 * of_model.max())
     np.testing.assert_allclose(expected.force, of_model, atol=1e-4 * of_model.max())
     assert to == "ansys" or "Stock CalculiX skips" in (result.folder / "README.md").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", HISTORIES)
+def test_the_histories_that_a_card_follows_are_the_model_s_time_steps(kind):
+    model = history(kind)
+    sample = HistorySample.along(model, TestedRange.stored(model).strains()[1:])
+    # The last path, at the middle one of the rates, through its first half cycle.
+    rate, steps = len(sample.clock) // 2, sample.clock.shape[1]
+    F, followed = sample.states.F[-steps:][:12], sample.stress[rate, -steps:][:12]
+    state = None
+    for one, dt, found in zip(F, np.diff(sample.clock[rate], prepend=0), followed, strict=False):
+        P, _, state = model.update(one, state, dt)
+        stress = P @ one.T
+        if found.ndim == 1:
+            found, stress = np.sort(found), np.linalg.eigvalsh(stress)
+        np.testing.assert_allclose(found, stress, atol=1e-9 * np.abs(followed).max())
 
 
 @pytest.mark.slow

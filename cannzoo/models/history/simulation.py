@@ -14,6 +14,7 @@ from cannzoo.layers.history import Branches, MaxwellBranches, OgdenRoxburgh, Sca
 from cannzoo.layers.history.arithmetic import Symmetric, adjugate, decay
 from cannzoo.mechanics import Loads
 from cannzoo.mechanics.features import PAIRS
+from cannzoo.mechanics.loads import stress_basis
 from cannzoo.models.history.effects import Elastic, Scaled, maxwell_stresses, softened_share, viscous_metrics
 from cannzoo.models.history.path import Path, refined
 from cannzoo.models.hyperelastic import Hyperelastic
@@ -45,6 +46,12 @@ class Simulation:
     def path(self, loads: Loads) -> Path:
         """The steps to these loads, at the free stretches that the loads give."""
         return Path.of(loads) if self.viscosity is None else refined(loads, self.elastic.compressible)
+
+    def kirchhoff_along(self, path: Path) -> np.ndarray:
+        """τ [N, 3, 3] after each step of the path as it is given, in units of `scale`."""
+        basis = stress_basis(compressible=True)
+        directions = np.broadcast_to(basis, (len(path), *basis.shape))
+        return np.tensordot(self._stresses(path, directions)[0], basis, 1)
 
     def followed(self, loads: Loads, near: Path | None = None) -> Followed:
         """The path to these loads, and its stresses in units of `scale`. An earlier one is a start."""
