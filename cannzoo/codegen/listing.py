@@ -1,7 +1,7 @@
 """Whole source files: the routines of one material, in a template."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 
 import jinja2
@@ -20,7 +20,8 @@ class Program:
     """The code of `factor` × the model's energy + `volumetric`, under the comment lines `header`.
 
     The names that a caller sees start with `prefix`. With a `range_factor`, the code can also tell how
-    far a state is past the checked range.
+    far a state is past the checked range. Programs that share `made` trace and differentiate a model once,
+    so its weights must not change between them.
     """
 
     model: Hyperelastic | Inelastic
@@ -29,6 +30,7 @@ class Program:
     header: Sequence[str] = ()
     prefix: str = "cannzoo"
     range_factor: RangeFactor | None = None
+    made: dict[Hashable, list[Routine]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def elastic(self) -> Hyperelastic:
@@ -36,18 +38,18 @@ class Program:
 
     def energies(self, tangent: bool = True) -> list[Routine]:
         """`energy_of` and `volumetric`: all that a solver needs which takes an energy's derivatives."""
-        return [routines.energy(self.elastic, self.factor, tangent), routines.volumetric(self.volumetric)]
+        return self.response(tangent)[:2]
 
     def response(self, tangent: bool = True) -> list[Routine]:
         """The routines behind `respond`, which takes C to the stress and, with `tangent`, the stiffness."""
-        features = self.elastic.feature_set
-        energy_of, volumetric = self.energies(tangent)
-        parts = [
-            energy_of,
-            volumetric,
-            routines.features_of(features),
-            routines.chain_rule(features, energy_of),
-        ]
+        if (key := (self.model, self.factor, tangent)) not in self.made:
+            self.made[key] = self._of_model(tangent)
+        energy_of, *others = self.made[key]
+        return [energy_of, routines.volumetric(self.volumetric), *others]
+
+    def _of_model(self, tangent: bool) -> list[Routine]:
+        features, energy_of = self.elastic.feature_set, routines.energy(self.elastic, self.factor, tangent)
+        parts = [energy_of, routines.features_of(features), routines.chain_rule(features, energy_of)]
         if isinstance(self.model, Inelastic):
             parts.append(time_step(self.model, self.factor, tangent))
         return parts

@@ -4,13 +4,15 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 
+from cannzoo import devices
 from cannzoo.cards import LARGEST_DIFFERENCE, BuiltInCard, best_card, best_history_card
 from cannzoo.cards.forms import Form, Holzapfel
 from cannzoo.cards.laws import Law
 from cannzoo.cards.memory import Memory
 from cannzoo.cards.recognition import law_of
 from cannzoo.cards.states import MODERATE_STRAIN
-from cannzoo.checks import check
+from cannzoo.checks import TestedRange
+from cannzoo.checks.physics import check_without_modes
 from cannzoo.errors import InputError, option
 from cannzoo.export.card_histories import expected_with_memory
 from cannzoo.export.compressibility import Accuracy
@@ -45,16 +47,25 @@ class BuiltInTarget(Target):
         """Why a solver that takes some histories does not take this one; "" if it does."""
         return ""
 
-    def substitute(self, material: Material, allow_unstable: bool) -> Material:
-        model = material.model
+    def nearest_card(self, checked: TestedRange | None) -> BuiltInCard | None:
+        """The model as one of this solver's laws, however far off. None if the solver has none for it."""
+        model = self.model
+        if model.compressible and self.why_no_foam:
+            return None
         if not isinstance(model, Inelastic):
-            card = best_card(model, material.checked, self.forms)
-        elif reason := self.why_not(model):
+            return best_card(model, checked, self.forms)
+        return (
+            None
+            if self.why_no_history or self.why_not(model)
+            else best_history_card(model, checked, self.forms)
+        )
+
+    def substitute(self, material: Material) -> Material:
+        if isinstance(self.model, Inelastic) and (reason := self.why_not(self.model)):
             raise InputError(
                 f"There is no card for this material in {self.title}: {reason}. {self.alternative()}"
             )
-        else:
-            card = best_history_card(model, material.checked, self.forms)
+        card = self.nearest_card(material.checked)
         limit = material.max_difference or LARGEST_DIFFERENCE
         if not card or card.difference > limit:
             raise InputError(self._refusal(material, card, limit))
@@ -114,6 +125,7 @@ class BuiltInTarget(Target):
         return f"{cause} In `export`, {self.alternative()}{wider}{refit}"
 
 
+@devices.on_cpu
 def _fitted_facts(card: BuiltInCard, material: Material) -> dict[str, str]:
     over = "cycles through the checked range" if card.memory else "the checked range"
     whose = "the card's instantaneous ones" if card.memory and card.memory.shares else "the card's"
@@ -121,13 +133,15 @@ def _fitted_facts(card: BuiltInCard, material: Material) -> dict[str, str]:
     if card.moderate is not None:
         tests = f"tension and shear to a strain of {MODERATE_STRAIN:g}"
         moderate = f". In {tests}, it differs by {percent(card.moderate)}"
+    assert material.checked, "a card is fitted over the checked range"
+    verdict = check_without_modes(card.model, material.checked).verdict
     poor = "" if card.acceptable else "POOR: "
     return {
         "Card": f"{card.law.name}, fitted to the model. The parameters are {whose}",
         "Difference": f"{poor}the card's stress is within {percent(card.difference)} of the model's in root "
         f"mean square over {over}, and {percent(card.worst)} at worst{moderate}",
         **_worst_facts(card, material),
-        "Checks": check(card.model, material.checked).verdict.replace("The model", "The card"),
+        "Checks": verdict.replace("The model", "The card"),
     }
 
 

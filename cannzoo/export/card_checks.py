@@ -5,17 +5,15 @@ from importlib import import_module
 from typing import Any
 
 from cannzoo import devices
-from cannzoo.cards import LARGEST_DIFFERENCE, BuiltInCard, best_card, best_history_card
+from cannzoo.cards import LARGEST_DIFFERENCE
 from cannzoo.cards.in_run import CardInRun, card_in_run, compared_states
 from cannzoo.checks import TestedRange
 from cannzoo.data.strain_field import FieldSource, StrainField, load_strain_field
 from cannzoo.errors import option
 from cannzoo.export.built_in import BuiltInTarget
 from cannzoo.export.exporting import three_dimensional
-from cannzoo.export.material import Model
 from cannzoo.export.targets import module_of
 from cannzoo.folder import ModelLike
-from cannzoo.models import Inelastic
 from cannzoo.text import percent, table
 
 _CARD_FORMATS = ("card", "calculix-card", "ansys", "ls-dyna", "febio-card")
@@ -83,8 +81,10 @@ def check_cards(model: ModelLike, strains: FieldSource | StrainField) -> CardChe
     if not len(U):
         return CardCheck([])
     found: dict[object, CheckedCard] = {}
+    checked = TestedRange.stored(model)
     for name in _CARD_FORMATS:
-        if card := _card(model, import_module(module_of(name)).TARGET(model)):
+        target: BuiltInTarget = import_module(module_of(name)).TARGET(model)
+        if card := target.nearest_card(checked):
             # Solvers with the same law find the same constants.
             key = card.law, card.memory
             if key not in found:
@@ -92,14 +92,3 @@ def check_cards(model: ModelLike, strains: FieldSource | StrainField) -> CardChe
                 found[key] = CheckedCard([], law, card.exact, card_in_run(model, card, U))
             found[key].formats.append(name)
     return CardCheck(list(found.values()))
-
-
-def _card(model: Model, target: BuiltInTarget) -> BuiltInCard | None:
-    checked = TestedRange.stored(model)
-    if model.compressible and target.why_no_foam:
-        return None
-    if not isinstance(model, Inelastic):
-        return best_card(model, checked, target.forms)
-    if target.why_no_history or target.why_not(model):
-        return None
-    return best_history_card(model, checked, target.forms)

@@ -24,12 +24,10 @@ def expected_with_memory(material: Material, law: Law, memory: Memory) -> str:
     if material.incompressible:
         material = replace(material, volumetric=Volumetric(_RIGID_MULTIPLE * material.bulk))
     tests = element_tests(material)
-    solved = [_solved(material, law, memory, test) for test in tests]
-    F, P, converged = (np.concatenate(parts) for parts in zip(*solved, strict=True))
-    return table_of(material, tests, Balance(F, P, converged, state=np.zeros((len(F), 0))))
+    return table_of(material, tests, Balance.joined(_solved(material, law, memory, test) for test in tests))
 
 
-def _solved(material: Material, law: Law, memory: Memory, test: ElementTest) -> tuple[np.ndarray, ...]:
+def _solved(material: Material, law: Law, memory: Memory, test: ElementTest) -> Balance:
     """F and P [n, 3, 3] after each increment, and whether the free faces have found a balance so far."""
     given, free, bulk = test.states(material.compressible), np.flatnonzero(test.free), material.bulk
     F, elastic, cauchy = given.copy(), np.zeros_like(given), np.zeros_like(given)
@@ -55,4 +53,5 @@ def _solved(material: Material, law: Law, memory: Memory, test: ElementTest) -> 
         converged[step] = np.abs(on_free_faces(ratios, step)).max() < _TOLERANCE
         if not converged[step]:
             break
-    return F, np.linalg.det(F)[:, None, None] * cauchy @ np.linalg.inv(F).mT, converged
+    P = np.linalg.det(F)[:, None, None] * cauchy @ np.linalg.inv(F).mT
+    return Balance(F, P, converged, state=np.zeros((len(F), 0)))

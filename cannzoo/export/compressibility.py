@@ -10,10 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cannzoo.errors import InputError, option
+from cannzoo.errors import option
 from cannzoo.export.equilibrium import Balance, equilibrate, mean_stress
 from cannzoo.export.material import Material
 from cannzoo.export.measured_states import SHARES, measured_paths
+from cannzoo.export.options import checked_shear
 from cannzoo.layers.tabulated import Tabulated
 from cannzoo.mechanics.volumetric import Volumetric
 
@@ -55,7 +56,7 @@ class MeasuredTests:
         self._free = np.repeat([path.free for path in self._paths], len(SHARES), axis=0)
         self._read = np.repeat([path.read for path in self._paths], len(SHARES), axis=0)
         self._shears = np.repeat([path.shears for path in self._paths], len(SHARES))
-        _, P, A = material.isochoric(self._F, self._R)
+        _, P, A = material.trial(self._F, self._R)
         self._stiffness = np.abs(A).max((1, 2, 3, 4))
         self._mean_stress = mean_stress(self._F, P, self._free)
         P = P + self._mean_stress[:, None, None] * np.linalg.inv(self._F).mT
@@ -98,10 +99,7 @@ class MeasuredTests:
         return np.where(balance.converged, trial * self._losses(balance) / aim, 0)
 
     def _floor(self, multiple: float) -> float:
-        if not 0 < self.material.shear < math.inf:
-            shear = self.material.shear
-            raise InputError(f"The initial shear modulus is {shear:.3g}. Give {option('bulk_modulus')}.")
-        return multiple * self.material.shear
+        return multiple * checked_shear(self.material.shear)
 
     def _solve(self, volumetric: Volumetric) -> Balance:
         material = replace(self.material, volumetric=volumetric)

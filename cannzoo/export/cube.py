@@ -1,4 +1,4 @@
-"""The unit cube of the one-element tests, for solvers whose decks are not in Abaqus's keywords."""
+"""The unit cube of the one-element tests, as every solver's decks describe it."""
 
 from dataclasses import dataclass
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 
 from cannzoo.codegen.listing import template
+from cannzoo.export.cube import Cube
 from cannzoo.export.element_tests import element_tests
 from cannzoo.export.material import Material
 from cannzoo.export.target import Target
@@ -28,8 +29,11 @@ class KeywordTarget(Target):
         if material.density:
             lines += ["*DENSITY", self.field(material.density)]
         files = {"material.inp": "\n".join(lines) + "\n"}
+        deck = template(self.deck)
         for test in element_tests(material):
-            files[f"{test.name}.inp"] = template(self.deck).render(target=self, material=material, test=test)
+            files[f"{test.name}.inp"] = deck.render(
+                target=self, material=material, test=test, cube=Cube(test)
+            )
         return files
 
     @staticmethod

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 Argument = ArrayLike | bytes | ctypes.c_double
 _TEXT_LENGTH = 80
+# Where each entry of a symmetric tensor is in the order 11, 22, 33, 12, 23, 13, of FEBio and of the VUMAT.
+CYCLIC_PLACES = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2]])
 
 
 class Returned(NamedTuple):
@@ -39,6 +41,11 @@ def call(function: Callable[..., object], names: str, given: Mapping[str, Argume
     # Fortran passes the length of a text after the other arguments.
     function(*passed, ctypes.c_size_t(_TEXT_LENGTH))
     return arrays
+
+
+def from_second_piola(F: np.ndarray, S: np.ndarray, D: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """P and A at one F, from the second Piola–Kirchhoff stress S [3, 3] and D = ∂S/∂E [3, 3, 3, 3]."""
+    return F @ S, np.einsum("im,kn,mjnl->ijkl", F, F, D) + np.einsum("ik,jl->ijkl", np.eye(3), S)
 
 
 def unfolded(triangle: np.ndarray, size: int) -> np.ndarray:

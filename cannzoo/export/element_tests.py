@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cannzoo.export.equilibrium import Balance, equilibrate, followed
+from cannzoo.export.equilibrium import Balance, confirmed, equilibrate, followed
 from cannzoo.export.material import Material
 
 INCREMENTS = 20
@@ -127,12 +127,14 @@ def table_of(material: Material, tests: list[ElementTest], balance: Balance) -> 
 
 def _solved(material: Material, tests: list[ElementTest]) -> Balance:
     states = [test.states(material.compressible) for test in tests]
+    free = np.array([test.free for test in tests for _ in test.times])
     if not material.state_size:
-        return equilibrate(
-            material, np.concatenate(states), np.array([test.free for test in tests for _ in test.times])
-        )
+        found = equilibrate(material, np.concatenate(states), free)
+        return confirmed(material, found, free, found.state, np.zeros(len(free)))
     paths = [followed(material, F, np.array(t.free), t.times) for F, t in zip(states, tests, strict=True)]
-    return Balance(*(np.concatenate(parts) for parts in zip(*paths, strict=True)))
+    old = np.concatenate([np.pad(path.state[:-1], ((1, 0), (0, 0))) for path in paths])
+    dt = np.concatenate([np.diff(test.times, prepend=0) for test in tests])
+    return confirmed(material, Balance.joined(paths), free, old, dt)
 
 
 def _increments(ends: np.ndarray) -> np.ndarray:

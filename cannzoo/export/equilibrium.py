@@ -1,5 +1,11 @@
-"""Uniform states of a material, some of whose faces are free."""
+"""Uniform states of a material, some of whose faces are free.
 
+These are a solver's states, with the volumetric energy and any history. Those of a fit, which must be
+differentiated by the weights, are in `cannzoo.mechanics.equilibrium`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +30,10 @@ class Balance(NamedTuple):
     P: np.ndarray
     converged: np.ndarray
     state: np.ndarray
+
+    @staticmethod
+    def joined(parts: Iterable["Balance"]) -> "Balance":
+        return Balance(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     @property
     def cauchy(self) -> np.ndarray:
@@ -62,7 +72,24 @@ def followed(material: Material, F: np.ndarray, free: np.ndarray, times: np.ndar
         if not steps[-1].converged.all():
             steps += steps[-1:] * (len(F) - len(steps))
             break
-    return Balance(*(np.concatenate(parts) for parts in zip(*steps, strict=True)))
+    return Balance.joined(steps)
+
+
+def confirmed(
+    material: Material, found: Balance, free: np.ndarray, old: np.ndarray, dt: np.ndarray
+) -> Balance:
+    """A balance that compiled code has `found`, solved again from there by the model itself, in one batch.
+
+    Each state has its `free` [n, 3] axes, and is reached from the state `old` [n, k] in the time dt [n].
+    """
+    if not (material.compiled and found.converged.any()):
+        return found
+    rows, result = found.converged, Balance(*map(np.copy, found))
+    moves = np.pad(free[rows], ((0, 0), (0, 1)))
+    again = _newton(replace(material, compiled=None), found.F[rows], moves, None, old[rows], dt[rows])
+    for array, values in zip(result, again, strict=True):
+        array[rows] = values
+    return result
 
 
 def _newton(
@@ -74,15 +101,15 @@ def _newton(
     dt: np.ndarray,
 ) -> Balance:
     """Newton's method on the logarithms of the free stretches. `moves` [n, 4] marks the free `_MOVES`."""
-    allowed = moves[:, :, None] * np.eye(4)
-    if material.incompressible:
-        stretches = moves * [1, 1, 1, 0]
-        allowed = allowed - stretches[:, :, None] * stretches[:, None] / stretches.sum(1)[:, None, None]
+    stretches = moves * [1, 1, 1, 0]
+    # The projection [n, 4, 4] of a step on its change of volume.
+    swelling = stretches[:, :, None] * stretches[:, None] / stretches.sum(1)[:, None, None]
+    allowed = moves[:, :, None] * np.eye(4) - (swelling if material.incompressible else 0)
     # The state is that of the last F that was tried, so that must be exact.
     last_step = _LAST_STEP_WITH_STATE if dt.any() else _LAST_STEP
-    limit, taken = np.full((len(F), 1), _LARGEST_STEP), np.zeros(moves.shape)
+    limit, taken = np.full((2, len(F), 1), _LARGEST_STEP), np.zeros((2, *moves.shape))
     for _ in range(_ITERATIONS):
-        response, state = material.step(F, R, old, dt)
+        response, state = material.trial_step(F, R, old, dt)
         _, P, A = response if material.incompressible else response.plus(material.volumetric.response(F))
         ways = F[:, None] @ _MOVES
         stresses = np.where(moves, np.einsum("nkia,nia->nk", ways, P), 0)
@@ -98,10 +125,15 @@ def _newton(
             np.linalg.solve(stiffness[solvable], residual[solvable, :, None])[..., 0]
         )
         size = np.abs(step).max(1)
+        # Volume and shape are cut short apart, or a long step in shape would leave the pressure wrong.
+        in_volume = (swelling @ step[..., None])[..., 0]
+        parts = np.array([in_volume, step - in_volume])
+        lengths = np.abs(parts).max(2, keepdims=True)
         # Where a fibre goes slack, steps that are cut to one length would go to and fro for ever.
-        limit[(size > limit[:, 0]) & (np.sum(step * taken, 1) < 0)] /= 2
-        taken = np.clip(step, -limit, limit)
-        change = np.einsum("nk,nkia->nia", np.expm1(-taken), ways)
+        limit[(lengths > limit) & (np.sum(parts * taken, 2, keepdims=True) < 0)] /= 2
+        taken = parts * (limit / np.maximum(lengths, limit))
+        step = np.where((lengths > limit).any(0), taken.sum(0), step)
+        change = np.einsum("nk,nkia->nia", np.expm1(-step), ways)
         F, P = F + change, P + np.einsum("nijkl,nkl->nij", A, change)
         if (size < last_step).all():
             break
@@ -118,7 +150,7 @@ def mean_stress(F: np.ndarray, P: np.ndarray, free: np.ndarray) -> np.ndarray:
 
 def _dilated(material: Material, F: np.ndarray, free: np.ndarray, R: np.ndarray | None) -> np.ndarray:
     """A start at the volume that the present stress asks for. Finding it takes one call of the model."""
-    wanted, J = np.nan_to_num(mean_stress(F, material.isochoric(F, R).P, free)), np.ones(len(F))
+    wanted, J = np.nan_to_num(mean_stress(F, material.trial(F, R).P, free)), np.ones(len(F))
     for _ in range(_ITERATIONS):
         _, slope, curvature, _ = material.volumetric.derivatives(J)
         J = np.clip(J + (wanted - slope) / curvature, 1 - _LARGEST_STEP, 1 + _LARGEST_STEP)

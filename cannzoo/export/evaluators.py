@@ -2,7 +2,7 @@
 
 import ctypes
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from cannzoo.models import Hyperelastic, Inelastic
 from cannzoo.models.evaluation import Evaluator
 
 _SHAPES = {"P": (3, 3), "A": (3, 3, 3, 3)}
+_OPTIMISED = ("-O3", "-march=native")
 _ARRAY = np.ctypeslib.ndpointer(float, flags="C")
 
 
@@ -49,14 +50,27 @@ class PointEvaluator:
 
 
 def of_model(model: Hyperelastic | Inelastic) -> PointEvaluator:
-    """At the model's present weights."""
+    """At the model's present weights. Generated C starts and runs faster than XLA."""
+    respond = compiled(Program(model, 1.0, Volumetric(0.0)), _OPTIMISED)
     if isinstance(model, Inelastic):
-        respond = _generated_update(model) or _of_update(signatures(model)["update"])
+        respond = respond or _of_update(signatures(model)["update"])
         viscous = model.viscosity is not None
         return PointEvaluator(respond, model.unit, model.compressible, model.state_size, viscous)
-    return PointEvaluator(
-        _elastic(_generated(model) or Evaluator(model).compiled), model.unit, model.compressible
-    )
+    return PointEvaluator(respond or _elastic(Evaluator(model).compiled), model.unit, model.compressible)
+
+
+def compiled(program: Program, flags: Sequence[str] = ()) -> Respond | None:
+    """The program's model as C, without the volumetric energy. None if that cannot be generated or built."""
+    size = program.model.state_size
+    loop = template(f"export/templates/{'batch_update' if size else 'batch'}.c.jinja").render(state_size=size)
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "material.c")
+        try:
+            source.write_text(program.c() + loop, "ascii")
+            library = compiling.load(source, flags)
+        except (InputError, compiling.CompileError):
+            return None
+    return _batch_update(library) if size else _elastic(_batch(library))
 
 
 def of_saved_model(source: object) -> PointEvaluator | None:
@@ -99,9 +113,7 @@ def _of_update(update: Batched) -> Respond:
     return respond
 
 
-def _generated(model: Hyperelastic) -> Callable[[np.ndarray, str], np.ndarray] | None:
-    if not (library := _compiled(model, "batch")):
-        return None
+def _batch(library: ctypes.CDLL) -> Callable[[np.ndarray, str], np.ndarray]:
     batch = library.cannzoo_batch
     batch.argtypes = [ctypes.c_long] * 2 + [_ARRAY] * 2
 
@@ -113,9 +125,7 @@ def _generated(model: Hyperelastic) -> Callable[[np.ndarray, str], np.ndarray] |
     return respond
 
 
-def _generated_update(model: Inelastic) -> Respond | None:
-    if not (library := _compiled(model, "batch_update")):
-        return None
+def _batch_update(library: ctypes.CDLL) -> Respond:
     batch = library.cannzoo_batch_update
     batch.argtypes = [ctypes.c_long] * 2 + [_ARRAY] * 5
 
@@ -126,16 +136,3 @@ def _generated_update(model: Inelastic) -> Respond | None:
         return result, state
 
     return respond
-
-
-def _compiled(model: Hyperelastic | Inelastic, loop: str) -> ctypes.CDLL | None:
-    """The model as C with this loop over points, if that can be had. It starts and runs faster than XLA."""
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "material.c")
-        try:
-            code = Program(model, 1.0, Volumetric(0.0)).c()
-            code += template(f"export/templates/{loop}.c.jinja").render(state_size=model.state_size)
-            source.write_text(code, "ascii")
-            return compiling.load(source, ("-O3", "-march=native"))
-        except (InputError, compiling.CompileError):
-            return None

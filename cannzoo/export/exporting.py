@@ -6,9 +6,10 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
-from cannzoo import members
-from cannzoo.checks import TestedRange, check
+from cannzoo import devices, members
+from cannzoo.checks import TestedRange
 from cannzoo.checks.curve_laws import checked_material
+from cannzoo.checks.physics import check_without_modes
 from cannzoo.codegen.listing import template
 from cannzoo.errors import InputError, option
 from cannzoo.export.compressibility import MeasuredTests, loss_note
@@ -88,7 +89,10 @@ def export(
     bulk = _bulk_modulus(material, bulk_modulus, poisson)
     verdict = _verdict(model, checked, allow_unstable)
 
-    material = target.substitute(material, allow_unstable)
+    material = target.substitute(material)
+    # Compiling pays where the code is generated anyway, and where stiff fibres take many iterations.
+    if target.source or material.elastic.feature_set.tensor:
+        material = material.with_compiled()
     if poisson is not None and not material.incompressible:
         # A fitted card has a shear modulus of its own.
         bulk = bulk_of_poisson(poisson, target.shear_modulus(material))
@@ -148,6 +152,7 @@ def _bulk_modulus(material: Material, given: str | float | None, poisson: float 
     return material.measured_bulk if given is None else material.modulus(given)
 
 
+@devices.on_cpu
 def _verdict(model: Model, checked: TestedRange | None, allow_unstable: bool) -> str:
     """The verdict on the model, if it may be exported."""
     permission = option("allow_unstable", True)
@@ -159,7 +164,7 @@ def _verdict(model: Model, checked: TestedRange | None, allow_unstable: bool) ->
             )
         return "NOT CHECKED, since the measured states are not known."
     # The card's verdict may be that of other weights.
-    audit = check(model, checked)
+    audit = check_without_modes(model, checked)
     if not audit.consistent:
         raise InputError(f"{audit.verdict} An inconsistent model cannot be exported.")
     if not audit.stable and not allow_unstable:

@@ -1,8 +1,9 @@
 """A model made ready for a solver: in its unit, and with a volumetric energy."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -11,12 +12,14 @@ import tensorflow as tf
 
 from cannzoo.checks import TestedRange
 from cannzoo.codegen.listing import Program
+from cannzoo.codegen.routines import Routine
 from cannzoo.data import units
 from cannzoo.errors import InputError
-from cannzoo.export import options
+from cannzoo.export import evaluators, options
+from cannzoo.export.evaluators import Points, Respond
 from cannzoo.folder import Card
 from cannzoo.mechanics.volumetric import Response, Volumetric
-from cannzoo.models import Hyperelastic, Inelastic
+from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 
 Model = Hyperelastic | Inelastic
 
@@ -47,6 +50,9 @@ class Material:
     folder: Path | None = None
     replaced: Model | None = None
     facts: Mapping[str, str] = field(default_factory=dict)
+    # The model as compiled code, which `trial_step` takes if there is any.
+    compiled: Respond | None = field(default=None, compare=False, repr=False)
+    _routines: dict[Hashable, list[Routine]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, model: Model, unit: str | None, checked: TestedRange | None) -> Self:
@@ -58,7 +64,13 @@ class Material:
     def standing_in(self, model: Model, facts: Mapping[str, str]) -> Self:
         """This material with another model, in the same unit, and with these lines in its header."""
         shear = self.factor * model.initial_shear_modulus()
-        return replace(self, model=model, shear=shear, replaced=self.original, facts={**self.facts, **facts})
+        facts = {**self.facts, **facts}
+        return replace(self, model=model, shear=shear, replaced=self.original, facts=facts, compiled=None)
+
+    def with_compiled(self) -> Self:
+        """This material with `compiled` code, where there is a compiler."""
+        program = Program(self.model, self.factor, Volumetric(0.0), made=self._routines)
+        return replace(self, compiled=evaluators.compiled(program))
 
     @property
     def original(self) -> Model:
@@ -68,7 +80,7 @@ class Material:
     @property
     def elastic(self) -> Hyperelastic:
         """The model, or the elastic energy inside one with a history."""
-        return self.model.elastic if isinstance(self.model, Inelastic) else self.model
+        return elastic_part(self.model)
 
     @property
     def compressible(self) -> bool:
@@ -79,7 +91,7 @@ class Material:
     def state_size(self) -> int:
         return self.model.state_size
 
-    @property
+    @cached_property
     def bulk(self) -> float:
         """The bulk modulus at rest."""
         if not self.compressible:
@@ -92,7 +104,7 @@ class Material:
         measured = Card.parse(self.original.card).bulk_modulus
         return self.factor * measured if measured and not self.compressible else None
 
-    @property
+    @cached_property
     def time_scale(self) -> float:
         """A round time in s, in the middle of those in which the material relaxes; 1 if it does not."""
         series = self.original.prony() if isinstance(self.original, Inelastic) else None
@@ -103,8 +115,7 @@ class Material:
     @property
     def poisson(self) -> float:
         """Poisson's ratio at rest."""
-        bulk = self.bulk
-        return 0.5 if self.incompressible else (3 * bulk - 2 * self.shear) / (6 * bulk + 2 * self.shear)
+        return 0.5 if self.incompressible else options.poisson_of_bulk(self.bulk, self.shear)
 
     @property
     def unit_system(self) -> str:
@@ -140,7 +151,9 @@ class Material:
     def program(self) -> Program:
         """The material as C or Fortran."""
         range_factor = self.checked.factor if self.checked else None
-        return Program(self.model, self.factor, self.volumetric, self.header, self.prefix, range_factor)
+        return Program(
+            self.model, self.factor, self.volumetric, self.header, self.prefix, range_factor, self._routines
+        )
 
     def modulus(self, given: str | float) -> float:
         """A bulk modulus in `unit`, from a text such as "2 GPa" or a number that is in that unit."""
@@ -176,6 +189,21 @@ class Material:
         P, A, new_state = self.model.update(F if R is None else F @ R, state, dt)
         P, A = (self.factor * (part if R is None else turned(part, R)) for part in (P, A))
         return Response(np.full(len(F), np.nan), P, A), new_state
+
+    def trial_step(
+        self, F: np.ndarray, R: np.ndarray | None, state: np.ndarray, dt: np.ndarray
+    ) -> tuple[Response, np.ndarray]:
+        """`step` for iterations, which need no energy. Compiled code is far quicker than the model."""
+        if not self.compiled:
+            return self.step(F, R, state, dt)
+        points = Points(F if R is None else F @ R, state, dt)
+        (P, new_state), (A, _) = (self.compiled(points, output) for output in "PA")
+        P, A = (part if R is None else turned(part, R) for part in (P, A))
+        return Response(np.full(len(F), np.nan), P, A), new_state
+
+    def trial(self, F: np.ndarray, R: np.ndarray | None = None) -> Response:
+        """The `trial_step` of a virgin material to F, in no time."""
+        return self.trial_step(F, R, np.zeros((len(F), self.state_size)), np.zeros(len(F)))[0]
 
 
 def stress_factor(source: str, target: str | None) -> float:

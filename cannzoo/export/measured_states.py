@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cannzoo.checks import TestedRange
-from cannzoo.checks.paths import Paths
+from cannzoo.checks.paths import Paths, deformations
+from cannzoo.data import Curve
 from cannzoo.data.modes import LOAD_MODES
 from cannzoo.export.material import Material
 from cannzoo.mechanics import turned_axes
@@ -37,29 +38,34 @@ def measured_paths(material: Material, checked: TestedRange) -> list[MeasuredPat
     """The paths of the measured modes, and for all other data those to the range's vertices."""
     paths = Paths(checked.symmetry, material.elastic, checked.largest_stretch, checked.measured)
     named = {name: ends for name, ends in checked.measured.items() if name in paths.curves}
-    found = [path for name, ends in named.items() for path in _along_mode(material, paths, name, ends)]
+    curves = [curve for name, ends in named.items() for curve in _to_ends(paths, name, ends)]
+    found = list(map(_along_mode, curves, deformations(material.elastic, curves)))
     if not named or len(named) < len(checked.measured):
         found += _towards_vertices(material, checked)
     return found
 
 
-def _along_mode(material: Material, paths: Paths, name: str, ends: tuple[float, float]) -> list[MeasuredPath]:
+def _to_ends(paths: Paths, name: str, ends: tuple[float, float]) -> list[Curve]:
+    """The mode's curves from rest to each of its `ends` that is not rest."""
     mode = LOAD_MODES[paths.curves[name].mode]
+    return [
+        paths.curve(name, end * SHARES if mode.sheared else np.power(end, SHARES))
+        for end in ends
+        if abs(end - mode.rest) > _LEAST_STRAIN
+    ]
+
+
+def _along_mode(curve: Curve, F: np.ndarray) -> MeasuredPath:
+    mode = LOAD_MODES[curve.mode]
     if mode.sheared:
-        row, column = (int(digit) - 1 for digit in paths.curves[name].plane)
+        row, column = (int(digit) - 1 for digit in curve.plane)
         free = ~np.isin(range(3), (row, column))
         read = np.outer(np.arange(3) == row, np.arange(3) == column)
     else:
         free = np.any([(0, 0, 1), *mode.free], axis=0)
         read = np.diag(~free)
-    amounts = [
-        end * SHARES if mode.sheared else np.power(end, SHARES)
-        for end in ends
-        if abs(end - mode.rest) > _LEAST_STRAIN
-    ]
-    states = (material.elastic.deformation(paths.curve(name, along)) for along in amounts)
-    R = turned_axes(paths.curves[name].angle)
-    return [MeasuredPath(F @ R.T, R, free, read, shears=bool(mode.free)) for F in states]
+    R = turned_axes(curve.angle)
+    return MeasuredPath(F @ R.T, R, free, read, shears=bool(mode.free))
 
 
 def _towards_vertices(material: Material, checked: TestedRange) -> list[MeasuredPath]:
@@ -75,7 +81,7 @@ def _towards_vertices(material: Material, checked: TestedRange) -> list[Measured
     logs, R = logs[strained], directions[strained].mT
     F = np.exp(logs[:, None] * SHARES[:, None])[..., None] * np.eye(3)
     every = F.reshape(-1, 3, 3)
-    stresses = np.einsum("nia,nia->na", every, material.isochoric(every, np.repeat(R, len(SHARES), axis=0)).P)
+    stresses = np.einsum("nia,nia->na", every, material.trial(every, np.repeat(R, len(SHARES), axis=0)).P)
     stresses = stresses.reshape(len(F), len(SHARES), 3)
     least = np.take_along_axis(stresses, stresses[:, -1:].argmin(2, keepdims=True), 2)
     # With fibres, two faces that tie at the end need not on the straight way to it, so both must all along.

@@ -110,6 +110,16 @@ def density_text(density: float, stress_unit: str) -> str:
 
 def bulk_of_poisson(poisson: float, shear: float) -> float:
     """K = 2μ (1 + ν) / (3 (1 − 2ν)), for ν under 0.5 and the initial `shear` modulus μ."""
+    return 2 * checked_shear(shear) * (1 + poisson) / (3 * (1 - 2 * poisson))
+
+
+def poisson_of_bulk(bulk: float, shear: float) -> float:
+    """ν = (3K − 2μ) / (6K + 2μ)."""
+    return (3 * bulk - 2 * shear) / (6 * bulk + 2 * shear)
+
+
+def checked_shear(shear: float) -> float:
+    """An initial shear modulus of which a bulk modulus can be a multiple."""
     if not 0 < shear < math.inf:
         raise InputError(f"The initial shear modulus is {shear:.3g}. Give {option('bulk_modulus')}.")
-    return 2 * shear * (1 + poisson) / (3 * (1 - 2 * poisson))
+    return shear

@@ -46,8 +46,11 @@ class Target(ABC):
         """This solver's part of the README."""
 
     def drive(self, library: ctypes.CDLL, F: np.ndarray, R: np.ndarray) -> Returned:
-        """Call the compiled `source` as the solver would, at one F [3, 3] with the material's axes R."""
-        raise NotImplementedError
+        """Call the compiled `source` as the solver would, at one F [3, 3] with the material's axes R.
+
+        By default, that is a time step with no state.
+        """
+        return self.drive_step(library, F, R, np.zeros(0), 0.0)
 
     def drive_step(
         self, library: ctypes.CDLL, F: np.ndarray, R: np.ndarray, state: np.ndarray, dt: float
@@ -55,7 +58,7 @@ class Target(ABC):
         """The same for a model with a history, in a time step of `dt` from the old `state`."""
         raise NotImplementedError
 
-    def substitute(self, material: Material, allow_unstable: bool) -> Material:
+    def substitute(self, material: Material) -> Material:
         """The material to write. A solver that lacks its law returns `material.standing_in(...)`."""
         return material
 

@@ -1,6 +1,5 @@
 """Solvers that read Abaqus's keywords, and call a subroutine of ours in Fortran."""
 
-import ctypes
 from abc import abstractmethod
 from typing import NamedTuple
 
@@ -46,9 +45,6 @@ class UserMaterial(KeywordTarget):
     def ending(self, material: Material) -> str:
         """What follows the material's own source. A named one is chosen by its name."""
         return "\n" + entry_points.choice({self.entry: [material.name]}) if material.name else ""
-
-    def drive(self, library: ctypes.CDLL, F: np.ndarray, R: np.ndarray) -> Returned:
-        return self.drive_step(library, F, R, np.zeros(0), 0.0)
 
     @property
     def symbol(self) -> str:

@@ -12,7 +12,7 @@ from cannzoo.codegen.routines import Routine
 from cannzoo.errors import option
 from cannzoo.export import entry_points
 from cannzoo.export.compressibility import Accuracy, MeasuredTests
-from cannzoo.export.drivers import Argument, Returned, call
+from cannzoo.export.drivers import CYCLIC_PLACES, Argument, Returned, call
 from cannzoo.export.material import Material
 from cannzoo.export.user_materials import RANGE_STATES, UserMaterial, returned, with_range
 from cannzoo.mechanics.volumetric import Volumetric
@@ -82,7 +82,7 @@ class Vumat(UserMaterial):
         given |= {"nstatev": len(variables), "stateOld": variables, "stateNew": variables}
         given["stretchNew"] = U[(0, 1, 2, 0, 1, 2), (0, 1, 2, 1, 2, 0)]
         out = call(library.vumat_, self.entry.arguments, given)
-        cauchy = turn @ out["stressNew"][[[0, 3, 5], [3, 1, 4], [5, 4, 2]]] @ turn.T
+        cauchy = turn @ out["stressNew"][CYCLIC_PLACES] @ turn.T
         stored = out["enerInternNew"][0] - out["enerInelasNew"][0]
         return returned(J * cauchy @ np.linalg.inv(F).T, stored, None, out["stateNew"])
 

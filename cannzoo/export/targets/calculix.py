@@ -7,7 +7,7 @@ import numpy as np
 from cannzoo.codegen import routines
 from cannzoo.codegen.routines import COLUMNS, PLACES, ROWS, Routine
 from cannzoo.export import entry_points
-from cannzoo.export.drivers import Argument, Returned, call, unfolded
+from cannzoo.export.drivers import Argument, Returned, call, from_second_piola, unfolded
 from cannzoo.export.material import Material
 from cannzoo.export.user_materials import UserMaterial, returned, with_range
 
@@ -55,8 +55,8 @@ class CalculiX(UserMaterial):
         given |= {"nstate": len(variables), "xstateini": variables, "xstate": variables}
         out = call(library[self.symbol], self.entry.arguments, given)
         S, D = out["stre"][PLACES], unfolded(out["stiff"], 6)[PLACES][:, :, PLACES]
-        A = np.einsum("im,kn,mjnl->ijkl", F, F, D) + np.einsum("ik,jl->ijkl", np.eye(3), S)
-        return returned(F @ S, None, A, out["xstate"])
+        P, A = from_second_piola(F, S, D)
+        return returned(P, None, A, out["xstate"])
 
 
 TARGET = CalculiX

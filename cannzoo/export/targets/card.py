@@ -43,8 +43,8 @@ class Card(BuiltInTarget, KeywordTarget):
             )
         return doubts
 
-    def substitute(self, material: Material, allow_unstable: bool) -> Material:
-        material = super().substitute(material, allow_unstable)
+    def substitute(self, material: Material) -> Material:
+        material = super().substitute(material)
         if self.abaqus_only(material):
             self.title, self.element = "Abaqus", "C3D8" if material.compressible else "C3D8H"
         return material

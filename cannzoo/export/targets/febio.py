@@ -8,7 +8,7 @@ import numpy as np
 from cannzoo.cards.best import is_exact
 from cannzoo.checks import TestedRange
 from cannzoo.codegen.listing import template
-from cannzoo.export.drivers import Returned
+from cannzoo.export.drivers import CYCLIC_PLACES, Returned
 from cannzoo.export.febio_xml import QUADRATIC_PRESSURE, FebioMaterial, febio_files
 from cannzoo.export.material import Material, Model
 from cannzoo.export.target import Target
@@ -25,8 +25,6 @@ _HEADERS = (
     "FECore/FEPlotData.h",
     "FECore/sdk.h",
 )
-# FEBio's order of a symmetric tensor is 11, 22, 33, 12, 23, 13.
-_PLACES = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2]])
 
 
 class Plugin(Target):
@@ -53,9 +51,6 @@ class Plugin(Target):
     def instructions(self, material: Material) -> str:
         return self.render("febio.md", material)
 
-    def drive(self, library: ctypes.CDLL, F: np.ndarray, R: np.ndarray) -> Returned:
-        return self.drive_step(library, F, R, np.zeros(0), 1.0)
-
     def drive_step(
         self, library: ctypes.CDLL, F: np.ndarray, R: np.ndarray, state: np.ndarray, dt: float
     ) -> Returned:
@@ -63,7 +58,7 @@ class Plugin(Target):
         energy, stress, tangent = outputs = [np.zeros(shape) for shape in (1, 6, (6, 6))]
         pointers = (ctypes.c_void_p(array.ctypes.data) for array in (*inputs, *outputs))
         library.febio_step(len(state), *pointers)
-        sigma, c = stress[_PLACES], tangent[_PLACES][:, :, _PLACES]
+        sigma, c = stress[CYCLIC_PLACES], tangent[CYCLIC_PLACES][:, :, CYCLIC_PLACES]
         J, inverse = np.linalg.det(F), np.linalg.inv(F)
         spatial = c + np.einsum("ik,jl->ijkl", np.eye(3), sigma)
         A = J * np.einsum("ijkl,aj,bl->iakb", spatial, inverse, inverse)

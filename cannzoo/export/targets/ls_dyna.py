@@ -14,7 +14,7 @@ from cannzoo.export.built_in import BuiltInTarget
 from cannzoo.export.compressibility import MeasuredTests
 from cannzoo.export.cube import decks
 from cannzoo.export.material import Material
-from cannzoo.export.options import bulk_of_poisson
+from cannzoo.export.options import bulk_of_poisson, poisson_of_bulk
 from cannzoo.mechanics.volumetric import Volumetric
 
 _WIDTH, _TERMS = 10, 8
@@ -54,11 +54,11 @@ class LsDyna(BuiltInTarget):
     def alternative(self) -> str:
         return f"{option('to', 'fortran')} writes the model as it is, for a user material to call."
 
-    def substitute(self, material: Material, allow_unstable: bool) -> Material:
+    def substitute(self, material: Material) -> Material:
         if not material.density:
             example = option("density", "1100 kg/m^3" if material.unit_system else 1.1e-9)
             raise InputError(f"Every card of LS-DYNA needs a density. Give it, as in {example}.")
-        return super().substitute(material, allow_unstable)
+        return super().substitute(material)
 
     def shear_modulus(self, material: Material) -> float:
         shear = _matrix_shear(self.law(material))
@@ -70,8 +70,6 @@ class LsDyna(BuiltInTarget):
         return shear
 
     def volumetric(self, tests: MeasuredTests, bulk: float | None) -> Volumetric:
-        if tests.material.compressible:
-            return super().volumetric(tests, bulk)
         shear = self.shear_modulus(tests.material)
         poisson = _poisson(bulk or tests.sufficient_bulk(_BULK_MULTIPLE), shear)
         if poisson <= 0:
@@ -207,7 +205,7 @@ def _field(value: float | str) -> str:
 
 def _poisson(bulk: float, shear: float) -> float:
     """The ratio that stands for a bulk modulus, as its field holds it."""
-    return float(_field(min((3 * bulk - 2 * shear) / (6 * bulk + 2 * shear), _MOST_POISSON)))
+    return float(_field(min(poisson_of_bulk(bulk, shear), _MOST_POISSON)))
 
 
 def _matrix_shear(law: Law) -> float:

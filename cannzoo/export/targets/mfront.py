@@ -8,14 +8,14 @@ import pandas as pd
 
 from cannzoo.codegen.listing import template
 from cannzoo.codegen.routines import PLACES
-from cannzoo.export.drivers import Returned, call
+from cannzoo.export.drivers import Returned, call, from_second_piola
 from cannzoo.export.material import Material, turned
 from cannzoo.export.target import Target
 
 # What a component of a symmetric tensor is multiplied by in MFront's storage, which is Mandel's.
 _MANDEL = np.sqrt([1, 1, 1, 2, 2, 2])
 # How far a stress in `mtest` may be from the expected one, as a share of the test's largest.
-TOLERANCE = 1e-7
+_TOLERANCE = 1e-7
 
 
 class MFront(Target):
@@ -46,15 +46,12 @@ class MFront(Target):
         for name, rows in pd.read_csv(io.StringIO(self.expected(material))).groupby("deck"):
             largest = rows[["S11", "S22", "S33", "S12"]].abs().to_numpy().max()
             files[f"{name}.mtest"] = template("export/targets/mfront.mtest.jinja").render(
-                target=self, material=material, name=name, rows=rows, tolerance=TOLERANCE * largest
+                target=self, material=material, name=name, rows=rows, tolerance=_TOLERANCE * largest
             )
         return files
 
     def instructions(self, material: Material) -> str:
         return self.render("mfront.md", material)
-
-    def drive(self, library: ctypes.CDLL, F: np.ndarray, R: np.ndarray) -> Returned:
-        return self.drive_step(library, F, R, np.zeros(0), 0.0)
 
     def drive_step(
         self, library: ctypes.CDLL, F: np.ndarray, R: np.ndarray, state: np.ndarray, dt: float
@@ -65,8 +62,7 @@ class MFront(Target):
         )
         S = (out["S"][:6] / _MANDEL)[PLACES]
         D = (out["D"][:36].reshape(6, 6) / np.outer(_MANDEL, _MANDEL))[PLACES][:, :, PLACES]
-        A = np.einsum("im,kn,mjnl->ijkl", local, local, D) + np.einsum("ik,jl->ijkl", np.eye(3), S)
-        P = local @ S
+        P, A = from_second_piola(local, S, D)
         return Returned(turned(P[None], R[None])[0], out["W"][0], turned(A[None], R[None])[0], out["state"])
 
 
