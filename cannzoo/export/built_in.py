@@ -3,6 +3,9 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
 
 from cannzoo import devices
 from cannzoo.cards import LARGEST_DIFFERENCE, BuiltInCard, best_card, best_history_card
@@ -10,7 +13,7 @@ from cannzoo.cards.forms import Form, Holzapfel
 from cannzoo.cards.laws import Law
 from cannzoo.cards.memory import Memory
 from cannzoo.cards.recognition import law_of
-from cannzoo.cards.states import MODERATE_STRAIN
+from cannzoo.cards.states import MODERATE_STRAIN, Sample
 from cannzoo.checks import TestedRange
 from cannzoo.checks.physics import check_without_modes
 from cannzoo.errors import InputError, option
@@ -18,7 +21,8 @@ from cannzoo.export.card_histories import expected_with_memory
 from cannzoo.export.compressibility import Accuracy
 from cannzoo.export.material import Material
 from cannzoo.export.target import Target
-from cannzoo.models import Inelastic
+from cannzoo.folder import load
+from cannzoo.models import Hyperelastic, Inelastic
 from cannzoo.text import percent
 
 # The header gives both initial moduli if they differ by more than this share.
@@ -115,8 +119,8 @@ class BuiltInTarget(Target):
             cause = f"There is no card for {family}, and without a checked range none can be fitted."
         # A fit of a built-in law has the model's own branches again, which are no card's.
         refit = "" if relaxes else f" In `fit`, {_refit(material, self.forms, card)}."
-        if refit and material.folder and (rival := material.folder / "rivals" / "hyperfoam").is_dir():
-            refit += f" Such a fit is already in {rival}."
+        if refit and (rival := _nearer_rival(material, self.forms, card)):
+            refit += f" Such a fit is already in {rival}, and follows the tests better than this card."
         wider = ""
         if card and card.difference < 1:
             wider = (
@@ -172,6 +176,26 @@ def _refit(material: Material, forms: Sequence[Form], card: BuiltInCard | None) 
     else:
         law = option("among", "cards")
     return f"{law} fits a built-in law to the data"
+
+
+def _nearer_rival(material: Material, forms: Sequence[Form], card: BuiltInCard | None) -> Path | None:
+    """The folder of a runner-up that is one of the `forms`, and follows the tests better than the `card`.
+
+    A model folder holds no data, so the model, which fits them best, stands for them.
+    """
+    model, checked = material.model, material.checked
+    if not (card and checked and material.folder) or isinstance(model, Inelastic):
+        return None
+    if not (folder := material.folder / "rivals" / "hyperfoam").is_dir():
+        return None
+    rival = load(folder)
+    law = law_of(rival) if isinstance(rival, Hyperelastic) else None
+    if not law or not any(form.holds(law) for form in forms):
+        return None
+    with np.errstate(all="ignore"):
+        tests = Sample.along_tests(model, checked)
+        of_rival, of_card = (tests.difference(one.stress(tests.states)) for one in (law, card.law))
+    return folder if of_rival < of_card else None
 
 
 def chunks(values: Sequence[float], size: int) -> list[Sequence[float]]:

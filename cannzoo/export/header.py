@@ -34,6 +34,7 @@ def header(material: Material, verdict: str, accuracy: Accuracy | None) -> list[
         "Written by": f"cannzoo {__version__}",
         "Data": ". ".join(filter(None, (card.data.source, card.data.credit))),
         "Fit of the mean" if card.member else "Fit": _quality(card.scores),
+        "Runner-up": card.reason if card.runner_up else "",
         "Parameters": ", ".join(f"{name} = {value:.6g}" for name, value in material.parameters.items()),
         "Fibres": _fibres(material),
         "Unit of stress": unit or "(the unit of the data)",

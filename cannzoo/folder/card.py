@@ -117,7 +117,9 @@ class Card(pydantic.BaseModel):
     latex: str = ""
     parameters: dict[str, StoredEstimate] = {}
     ranking: list[Candidate] = []
+    # Why the model was chosen, or if it is a `runner_up` why it was not.
     reason: str = ""
+    runner_up: bool = False
     advice: str = ""
     notes: list[str] = []
     data: Source = Source()

@@ -7,6 +7,7 @@ import pytest
 
 import cannzoo
 from cannzoo.cards import best_card
+from cannzoo.cards.recognition import law_of
 from cannzoo.data import Curve, Experiment
 from cannzoo.export import export
 from cannzoo.folder import Card
@@ -30,12 +31,15 @@ def test_the_card_stays_near_the_model_in_tension_and_shear(result):
 
 
 @pytest.mark.slow
-def test_the_export_states_that_difference_and_names_the_rival(result, tmp_path):
+def test_the_export_states_that_difference_and_names_only_a_nearer_rival(result, tmp_path):
     # The hyperfoam that follows this knee is far too stiff in tension, so the fit did not keep it.
     assert not result.rivals
-    rival = Rival(best_card(result.model, result.tested_range).model, Card(family="hyperfoam"))
-    replace(result, rivals={"hyperfoam": rival}).save(tmp_path / "foam")
-    with pytest.raises(cannzoo.InputError, match=r"foam.rivals.hyperfoam"):
-        export(tmp_path / "foam", "card", tmp_path / "refused")
+    near = cannzoo.fit(result.data, model="hyperfoam").model
+    for name, model in (("near", near), ("far", law_of(near).times(2).model(near.unit))):
+        rival = Rival(model, Card(family="hyperfoam"))
+        replace(result, rivals={"hyperfoam": rival}).save(tmp_path / name, report=False)
+        with pytest.raises(cannzoo.InputError, match="differs from this") as refusal:
+            export(tmp_path / name, "card", tmp_path / "refused")
+        assert ("rivals" in str(refusal.value)) == (name == "near")
     written = export(result, "card", tmp_path / "card", max_difference=0.5)
     assert "In tension and shear to a strain of 0.3" in written.material.facts["Difference"]

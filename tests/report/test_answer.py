@@ -40,6 +40,11 @@ def test_a_runner_up_is_exported_from_the_folder_as_it_was_fitted(treloar, tmp_p
     assert cannzoo.load(folder / "rivals" / name).parameters() == rival.model.parameters()
     written = cannzoo.export.export(folder / "rivals" / name, "c", tmp_path / "c", self_check=False)
     assert name in written.material.header[0] + written.material.header[1]
+    header = " ".join(" ".join(written.material.header).split())
+    assert "mean R^2" in header and f"Runner-up: {name}" in header and "and the winner by" in header
+    for series in treloar.data.series:
+        error = rival.model.curve_stress(series.curve) - series.stress
+        assert rival.card.scores[series.name].r2 == pytest.approx(1 - (error**2).mean() / series.stress.var())
 
 
 NARROW = ResidualBand(scatter=0.01, floor=0.0, strains=[(1, 0, 0, 0, 0)])
