@@ -1,6 +1,7 @@
 """The compiler from an energy layer to C and Fortran. It knows no solver.
 
-    layer → `tracing` → energy graph → `lowering` → `expressions` → `routines` → `source` → `listing`
+    layer → `tracing` → energy graph → `lowering` → `expressions` and their `derivatives`
+          → `routines` → `loops` → `source` → `listing`
 
 Every operation that an energy may use is one row of `cannzoo.layers.graph_operations`.
 

@@ -1,10 +1,9 @@
-"""Symbolic scalars and vectors, and their exact first and second derivatives.
+"""Symbolic scalars and vectors.
 
 Equal expressions are one object, so nothing is computed twice. A scalar broadcasts against a vector.
 """
 
 import operator
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -13,7 +12,11 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from cannzoo.layers.graph_operations import OPERATIONS, SATURATION
+from cannzoo.layers.graph_operations import SATURATION
+
+# These have the value of their last argument, and differ from it only in their derivative.
+KNOWN = ("held", "inverse_cbrt", "known_exp", "sigmoid", "softplus")
+_SHORTEST_LONG = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +31,11 @@ class Expression:
     args: tuple["Expression", ...]
     size: int
     data: Any
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is a vector for which vector instructions pay."""
+        return self.size >= _SHORTEST_LONG
 
     def __add__(self, other: Any) -> Any:
         return apply("add", self, other)
@@ -60,13 +68,14 @@ class Expression:
 _made: WeakValueDictionary[tuple[Any, ...], Expression] = WeakValueDictionary()
 
 
-def _make(op: str, args: tuple[Expression, ...] = (), size: int = 0, data: Any = None) -> Expression:
+def make(op: str, args: tuple[Expression, ...] = (), size: int = 0, data: Any = None) -> Expression:
+    """The one node with these fields, as it stands and not simplified."""
     key = (op, args, size, data)
     return _made.get(key) or _made.setdefault(key, Expression(*key))
 
 
 def lift(value: Any) -> Expression:
-    return value if isinstance(value, Expression) else _make("number", data=float(value) + 0.0)
+    return value if isinstance(value, Expression) else make("number", data=float(value) + 0.0)
 
 
 ZERO, ONE = lift(0), lift(1)
@@ -74,13 +83,13 @@ ZERO, ONE = lift(0), lift(1)
 
 def inputs(name: str, count: int) -> np.ndarray:
     """The entries of a routine's argument."""
-    return np.array([_make("input", data=(name, position)) for position in range(count)])
+    return np.array([make("input", data=(name, position)) for position in range(count)])
 
 
 def table(values: Any, name: str = "table") -> Expression:
     """A constant vector."""
     values = tuple(np.ravel(values).astype(float).tolist())
-    return _make("table", (), len(values), (name, values))
+    return make("table", (), len(values), (name, values))
 
 
 def element(vector: Expression, position: int) -> Expression:
@@ -88,7 +97,7 @@ def element(vector: Expression, position: int) -> Expression:
         return lift(vector.data[1][position])
     if vector.op == "pack":
         return vector.args[position]
-    return _make("element", (vector,), 0, position) if vector.size else vector
+    return make("element", (vector,), 0, position) if vector.size else vector
 
 
 def whole(entries: Sequence[Any], name: str = "table") -> Expression | None:
@@ -99,19 +108,37 @@ def whole(entries: Sequence[Any], name: str = "table") -> Expression | None:
         return first
     if all(scalar.op == "number" for scalar in scalars):
         return table([scalar.data for scalar in scalars], name)
-    in_order = first.op == "element" and first.args[0].size == len(scalars)
-    if in_order and all(scalar is element(first.args[0], i) for i, scalar in enumerate(scalars)):
-        return first.args[0]
-    return None
+    if first.op != "element" or first.data + len(scalars) > (vector := first.args[0]).size:
+        return None
+    if any(scalar is not element(vector, i) for i, scalar in enumerate(scalars, first.data)):
+        return None
+    return (
+        vector if len(scalars) == vector.size else _part(vector, slice(first.data, first.data + len(scalars)))
+    )
+
+
+def _part(vector: Expression, span: slice) -> Expression | None:
+    """Some entries of a weighted sum of tables, as that of parts of the tables. None for any other vector."""
+    parts: dict[Expression, Expression | None] = {}
+    for node in ordered([vector], lambda node: node.args if node.size and node.op in _FOLDED else ()):
+        if not node.size:
+            parts[node] = node
+        elif node.op == "table":
+            parts[node] = whole(node.data[1][span], node.data[0])
+        elif node.op in _FOLDED:
+            parts[node] = apply(node.op, *(parts[arg] for arg in node.args))
+        else:
+            return None
+    return parts[vector]
 
 
 def pack(entries: Sequence[Any], name: str = "table") -> Expression:
-    return whole(entries, name) or _make("pack", tuple(map(lift, entries)), len(entries))
+    return whole(entries, name) or make("pack", tuple(map(lift, entries)), len(entries))
 
 
 def total(vector: Expression, size: int) -> Expression:
     """The sum of `size` entries."""
-    return _make("sum", (vector,)) if vector.size else size * vector
+    return make("sum", (vector,)) if vector.size else size * vector
 
 
 def product(vector: Expression, matrix: Expression, size: int, transposed: bool = False) -> Expression:
@@ -120,8 +147,8 @@ def product(vector: Expression, matrix: Expression, size: int, transposed: bool 
     if vector is ZERO:
         return ZERO
     if not vector.size:
-        vector = _make("pack", (vector,) * length, length)
-    return _make("product", (vector, matrix), size, (1, length) if transposed else (size, 1))
+        vector = make("pack", (vector,) * length, length)
+    return make("product", (vector, matrix), size, (1, length) if transposed else (size, 1))
 
 
 _FOLDED: dict[str, Callable[..., Any]] = {
@@ -139,10 +166,19 @@ def apply(op: str, *operands: Any) -> Any:
     args = tuple(map(lift, operands))
     if op in _FOLDED and all(arg.op == "number" for arg in args):
         return lift(_FOLDED[op](*(arg.data for arg in args)))
-    if op in ("softplus", "sigmoid") and len(args) == 1:
-        # One exponential serves both.
-        args += (apply("exp", apply("where", apply("less", SATURATION, args[0]), SATURATION, args[0])),)
-    return _simplified(op, *args) or _make(op, args, max(arg.size for arg in args))
+    if op in _FOLDED and all(arg.op in ("number", "table") for arg in args):
+        name = next(arg.data[0] for arg in args if arg.size)
+        return table(_FOLDED[op](*(np.array(arg.data[1]) if arg.size else arg.data for arg in args)), name)
+    if op in ("softplus", "sigmoid"):
+        args += (_logistic(op, args[0]),)
+    return _simplified(op, *args) or make(op, args, max(arg.size for arg in args))
+
+
+def _logistic(op: str, x: Expression) -> Expression:
+    """The value of softplus or of the sigmoid. One exponential serves both."""
+    saturated = apply("less", SATURATION, x)
+    power = apply("exp", apply("where", saturated, SATURATION, x))
+    return power / (1 + power) if op == "sigmoid" else apply("where", saturated, x, apply("log", 1 + power))
 
 
 def held(value: Any) -> Any:
@@ -176,6 +212,8 @@ def _simplified(op: str, a: Expression, b: Expression = ZERO, c: Expression = ZE
             return ZERO
         case "divide" if b.op == "number" and b is not ZERO:
             return (1 / b.data) * a
+        case "divide" if b.op == "table" and all(b.data[1]):
+            return table(1 / np.array(b.data[1]), b.data[0]) * a
         case "negative" if a.op == "negative":
             return a.args[0]
         case "negative" if a.op == "multiply" and a.args[0].op == "number":
@@ -201,7 +239,7 @@ def _joined_powers(a: Expression, b: Expression) -> Expression | None:
     if logarithm.op != "log" or (q := _exponent(b, logarithm)) is None:
         return None
     size = max(a.size, b.size)
-    return _make("known_exp", ((p + q) * logarithm, _make("multiply", (a, b), size)), size)
+    return make("known_exp", ((p + q) * logarithm, make("multiply", (a, b), size)), size)
 
 
 def _exponent(a: Expression, logarithm: Expression) -> float | None:
@@ -224,16 +262,6 @@ def _coefficient(a: Expression) -> float:
     return leading.data if leading.op == "number" else 1.0
 
 
-def _passed(node: Expression, number: int, change: Expression) -> Expression:
-    """`change` times the derivative of an elementwise node with respect to its argument `number`."""
-    if node.op == "where" and number:
-        return apply("where", node.args[0], *((change, 0) if number == 1 else (0, change)))
-    slopes = OPERATIONS[node.op].slopes
-    if change is ZERO or number >= len(slopes):
-        return ZERO
-    return lift(slopes[number](apply, node, *node.args)) * change
-
-
 def ordered(
     results: Iterable[Expression],
     needs: Callable[[Expression], Sequence[Expression]] = operator.attrgetter("args"),
@@ -247,59 +275,6 @@ def ordered(
         else:
             done[stack.pop()] = None
     return list(done)
-
-
-def gradient(result: Expression, variables: Sequence[Expression]) -> np.ndarray:
-    """∂result/∂variables, in one pass backwards."""
-    order, active = ordered([result]), set(variables)
-    active.update(node for node in order if not active.isdisjoint(node.args))
-    adjoints: dict[Expression, Expression] = defaultdict(lambda: ZERO, {result: ONE})
-    by_entry: dict[Expression, list[Expression]] = {}
-    for node in reversed(order):
-        if node not in active:
-            continue
-        adjoint = adjoints[node] + (pack(by_entry[node]) if node in by_entry else ZERO)
-        for number, arg in enumerate(node.args):
-            if arg not in active:
-                continue
-            if node.op == "element":
-                by_entry.setdefault(arg, [ZERO] * arg.size)[node.data] += adjoint
-            elif node.op == "pack":
-                adjoints[arg] += element(adjoint, number)
-            elif node.op == "sum":
-                adjoints[arg] += adjoint
-            elif node.op == "product":
-                adjoints[arg] += product(adjoint, node.args[1], arg.size, transposed=node.data[1] == 1)
-            else:
-                share = _passed(node, number, adjoint)
-                adjoints[arg] += total(share, node.size) if node.size > arg.size else share
-    return np.array([adjoints[variable] for variable in variables])
-
-
-def jacobian(results: Sequence[Expression], variables: Sequence[Expression]) -> np.ndarray:
-    """∂results/∂variables [m, n], in one pass forwards for each variable."""
-    order = ordered(results)
-    columns = []
-    for variable in variables:
-        rates: dict[Expression, Expression] = {}
-        for node in order:
-            changes = [rates[arg] for arg in node.args]
-            if all(change is ZERO for change in changes):
-                rates[node] = ONE if node is variable else ZERO
-            elif node.op == "element":
-                rates[node] = element(changes[0], node.data)
-            elif node.op == "pack":
-                rates[node] = pack(changes)
-            elif node.op == "sum":
-                rates[node] = total(changes[0], node.args[0].size)
-            elif node.op == "product":
-                rates[node] = product(changes[0], node.args[1], node.size, transposed=node.data[1] != 1)
-            elif node.op == "where":
-                rates[node] = apply("where", node.args[0], *changes[1:])
-            else:
-                rates[node] = sum((_passed(node, *each) for each in enumerate(changes)), ZERO)
-        columns.append([rates[result] for result in results])
-    return np.array(columns).T
 
 
 def symmetric(matrix: np.ndarray) -> np.ndarray:

@@ -76,6 +76,7 @@ class Listing:
             parts = [*parts, range_ratios(program.range_factor)]
         self.bodies = {part.name: source.Body(part, language) for part in parts}
         self.operations = set().union(*(body.operations for body in self.bodies.values()))
+        self.has_long_vectors = any(body.has_long_vectors for body in self.bodies.values())
         self.tangent = "H" in self.bodies["energy_of"].outputs
         # The number of planes of the checked range; 0 if that is not known.
         self.planes = len(program.range_factor.planes) if program.range_factor else 0

@@ -79,7 +79,9 @@ def _sum(row: Any) -> ex.Expression:
 
 def _matmul(row: np.ndarray, matrix: np.ndarray, name: str) -> list[ex.Expression]:
     size = matrix.shape[1]
-    if size < _SHORTEST_LOOP:
+    # The columns of a small, sparse matrix stay apart too, each a function of its own few entries.
+    is_sparse = max(matrix.shape) <= _MOST_SCALARS and np.count_nonzero(matrix) <= matrix.size / 2
+    if size < _SHORTEST_LOOP or is_sparse:
         return [_sum(_elementwise("multiply", (row, column), name)) for column in matrix.T]
     if _is_vector(row):
         return _entries(ex.product(ex.pack(list(row)), ex.table(matrix, name), size), size)

@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from cannzoo.codegen import expressions as ex
+from cannzoo.codegen.derivatives import gradient, jacobian
 from cannzoo.codegen.lowering import lower
 from cannzoo.codegen.spectral import decompose, determinant
 from cannzoo.codegen.tracing import trace, value_and_gradient
@@ -51,11 +52,11 @@ def energy(model: Hyperelastic, factor: float, tangent: bool = True) -> Routine:
     offset, slopes = value_and_gradient(GraphEnergy(graph), tf.constant(features.rest[None]))
     psi = lower(graph, x).item() - offset[0] - (x - features.rest) @ (slopes[0] @ features.deviator)
     W = factor * model.output_scale * psi
-    g = ex.gradient(W, list(x))
+    g = gradient(W, list(x))
     names = ["I1, I2", *["the eigenvalues"] * features.stretches, *["the six components"] * features.tensor]
     summary = f"The energy W, its gradient g and its Hessian H. x holds {', '.join(names)} of J^(-2/3) C"
     summary += ", and J." if features.volume else "."
-    curvature = {"H": ex.symmetric(ex.jacobian(list(g), list(x)))} if tangent else {}
+    curvature = {"H": ex.symmetric(jacobian(list(g), list(x)))} if tangent else {}
     return Routine("energy_of", summary, {"x": features.size}, {"W": [W], "g": g, **curvature}, optional="W")
 
 
@@ -150,8 +151,8 @@ def _with_identity(T: np.ndarray) -> np.ndarray:
 
 def chained(inner: np.ndarray, g: np.ndarray, H: np.ndarray, variables: list[Any]) -> tuple[Any, Any]:
     """The gradient and Hessian by `variables` of a function whose own, by `inner`, are g and H."""
-    rates = ex.jacobian(list(inner), variables)
-    bending = ex.jacobian(list(ex.held(g) @ rates), variables)
+    rates = jacobian(list(inner), variables)
+    bending = jacobian(list(ex.held(g) @ rates), variables)
     return g @ rates, ex.symmetric(bending + rates.T @ (H @ rates))
 
 

@@ -23,25 +23,30 @@ _BINDINGS = {
     **dict.fromkeys("+-", (_SUM, _SUM, _PRODUCT)),
     **dict.fromkeys("*/", (_PRODUCT, _PRODUCT, _ATOM)),
 }
-_COMPARISONS = {name for name, row in OPERATIONS.items() if row.infix and row.infix not in _BINDINGS}
-# A call of the mathematical library, in either language.
-_CALL = re.compile(rf"\b({'|'.join(OPERATIONS)})\(|\*\*")
-# These have the value of their last argument, and differ from it only in their derivative.
-_KNOWN = ("held", "inverse_cbrt", "known_exp")
 
 
 @dataclass(frozen=True)
 class Language:
-    """The spelling of one language. Positions count from 0 in both."""
+    """The spelling of one language. Positions count from 0 in both.
+
+    On long vectors, the `vector_functions` go by a name of the template's, with `vector_` before their own.
+    """
 
     name: str
     entry: str
     exponent: str
     assignment: str
-    loop: tuple[str, str]
+    loop: str
+    end_of_loop: str
     product: str
     truth: str
     functions: dict[str, str]
+    vector_functions: tuple[str, ...] = ()
+
+    def looped(self, body: list[str], span: range) -> list[str]:
+        """These statements for each i of `span`."""
+        head = self.loop.format(start=span[0], last=span[-1])
+        return [head, *(f"  {statement}" for statement in body), self.end_of_loop]
 
     def number(self, value: float) -> str:
         if not math.isfinite(value):
@@ -55,17 +60,20 @@ C = Language(
     entry="{}[{}]",
     exponent="e",
     assignment="{} = {};",
-    loop=("for (int i = {start}; i <= {last}; i++) {{", "}}"),
+    loop="for (int i = {start}; i <= {last}; i++) {{",
+    end_of_loop="}",
     product="multiply({});",
     truth="({} ? 1.0 : 0.0)",
     functions={name: row.c for name, row in OPERATIONS.items()},
+    vector_functions=("exp", "log"),
 )
 FORTRAN = Language(
     name="f",
     entry="{}({})",
     exponent="d",
     assignment="{} = {}",
-    loop=("do i = {start}, {last}", "end do"),
+    loop="do i = {start}, {last}",
+    end_of_loop="end do",
     product="call multiply({})",
     truth="merge(1d0, 0d0, {})",
     functions={name: row.fortran for name, row in OPERATIONS.items()},
@@ -80,44 +88,43 @@ class Body:
         self.tables: dict[str, list[str]] = {}
         self.scalars: list[str] = []
         self.vectors: dict[str, int] = {}
-        self._waiting: list[loops.Statement] = []
+        self.statements: list[str] = []
         self._texts: dict[ex.Expression, tuple[str, int]] = {}
         self._names: dict[ex.Expression, str] = {}
 
         outputs = {name: [ex.lift(v) for v in np.ravel(values)] for name, values in routine.outputs.items()}
         self.outputs = {name: values[0].size or len(values) for name, values in outputs.items()}
+        outputs = {name: loops.evaluated(values) for name, values in outputs.items()}
         results = [value for values in outputs.values() for value in values]
-        order = ex.ordered(results, _needs)
+        self._results, self._users = Counter(results), loops.users_in(results)
+        order = ex.ordered(results, loops.needs)
         self.operations = {node.op for node in order}
-        uses = _uses(results, order, language)
-        blocks: list[list[loops.Statement]] = []
+        self.has_long_vectors = any(node.is_long for node in order)
         for name, values in sorted(outputs.items(), key=lambda output: output[0] == routine.optional):
             if name == routine.optional and language is C:
-                blocks += [*loops.fused(self._waiting), [loops.Statement(f"if (!{name}) return;", "")]]
-                self._waiting = []
-            for node in _scheduled(values):
-                if node not in self._texts:
-                    self._write(node, shared=uses[node] > 1)
+                self.statements.append(f"if (!{name}) return;")
+            missing = [node for node in loops.scheduled(values) if node not in self._texts]
+            for step in loops.fused(missing, self._users):
+                self._write_step(step)
             for position, value in enumerate(values):
                 target = language.entry.format(name, "i" if value.size else position)
-                self._assign(target, self._text(value), range(value.size))
-        self.statements = self._lines([*blocks, *loops.fused(self._waiting)])
+                self._assign(target, self._text(value), range(self.outputs[name]) if value.size else None)
 
-    def _lines(self, blocks: list[list[loops.Statement]]) -> list[str]:
-        """The blocks as source, with scalars for the vectors that need not be stored."""
-        temporaries = loops.temporaries(blocks)
-        self.scalars += [name for name in self.vectors if name in temporaries]
-        self.vectors = {name: size for name, size in self.vectors.items() if name not in temporaries}
-        lines = []
-        for block in blocks:
-            texts = [loops.without_indices(statement.text, temporaries) for statement in block]
-            if span := block[0].span:
-                opening, closing = (one.format(start=span[0], last=span[-1]) for one in self.language.loop)
-                texts = [opening, *(f"  {text}" for text in texts), closing]
-            lines += texts
-        return lines
+    def _write_step(self, nodes: list[ex.Expression]) -> None:
+        """One node, or several in one loop. There, what nothing else reads needs no array."""
+        if len(nodes) == 1:
+            self._write(nodes[0])
+            return
+        inside, body = set(nodes), []
+        for node in nodes:
+            text, _ = self._texts[node] = self._formula(node)
+            is_local = not self._results[node] and inside.issuperset(self._users[node])
+            if not is_local or len(self._users[node]) > 1 or len(text) > _LONGEST:
+                self._declare(node, as_scalar=is_local)
+                body.append(self.language.assignment.format(self._text(node), text))
+        self.statements += self.language.looped(body, range(nodes[0].size))
 
-    def _write(self, node: ex.Expression, shared: bool) -> None:
+    def _write(self, node: ex.Expression) -> None:
         entry = self.language.entry.format
         match node.op:
             case "number":
@@ -130,26 +137,40 @@ class Body:
                 name = f"w{len(self.tables) + 1}_{re.sub(r'[^A-Za-z0-9]', '_', node.data[0])[:20]}"
                 self.tables[name] = [self.language.number(value) for value in node.data[1]]
                 self._names[node], self._texts[node] = name, (entry(name, "i"), _ATOM)
-            case op if op in _KNOWN:
-                self._texts[node] = self._texts[node.args[-1]]
+            case "dot":
+                table, vector = (self._names[arg] for arg in node.args)
+                self._assign(self._declare(node), f"sum_of_products({node.args[0].size}, {table}, {vector})")
             case "sum":
                 name = self._declare(node)
                 self._assign(name, "0")
                 self._assign(name, f"{name} + {self._text(node.args[0], _PRODUCT)}", range(node.args[0].size))
             case "product":
                 vector, matrix = (self._names[arg] for arg in node.args)
-                parts = (node.args[0].size, node.size, vector, matrix, *node.data, self._declare(node))
-                call = self.language.product.format(", ".join(map(str, parts)))
-                self._waiting.append(loops.Statement(call, self._names[node]))
+                rows = node.args[1].size // node.size
+                parts = (rows, node.size, vector, matrix, *node.data, self._declare(node))
+                self.statements.append(self.language.product.format(", ".join(map(str, parts))))
             case "pack":
                 name = self._declare(node)
                 for span, text in self._runs(node.args):
                     self._assign(entry(name, "i" if span[1:] else span[0]), text, span if span[1:] else None)
             case _:
                 text, _ = self._texts[node] = self._formula(node)
-                if shared or len(text) > _LONGEST:
+                if self._must_store(node) or len(text) > _LONGEST:
                     self._declare(node)
                     self._assign(self._text(node), text, range(node.size))
+
+    def _must_store(self, node: ex.Expression) -> bool:
+        """Whether a node needs a variable, and cannot be written out where it is read."""
+        users = self._users[node]
+        if node.is_long or len(users) + self._results[node] > 1:
+            return True
+        for user in users:
+            pattern = self.language.functions.get(user.op, "")
+            repeated = any(arg is node and pattern.count(f"{{{n}}}") > 1 for n, arg in enumerate(user.args))
+            # Only an array has entries to read, and a scalar is not computed again in a loop.
+            if repeated or user.op in ("element", "product") or user.size > node.size:
+                return True
+        return False
 
     def _formula(self, node: ex.Expression) -> tuple[str, int]:
         infix = OPERATIONS[node.op].infix
@@ -160,15 +181,16 @@ class Body:
             return (f" {infix} " if binding == _SUM else infix).join(
                 map(self._text, node.args, needs)
             ), binding
-        if node.op in _COMPARISONS:
+        if node.op in loops.COMPARISONS:
             return self.language.truth.format(self._condition(node)), _ATOM
-        texts = [self._text(arg) for arg in node.args]
-        if node.op == "where":
-            texts[0] = self._condition(node.args[0])
+        first = self._condition(node.args[0]) if node.op == "where" else self._text(node.args[0])
+        texts = [first, *map(self._text, node.args[1:])]
+        if node.is_long and node.op in self.language.vector_functions:
+            return f"vector_{node.op}({texts[0]})", _ATOM
         return self.language.functions[node.op].format(*texts), _ATOM
 
     def _condition(self, node: ex.Expression) -> str:
-        if node.op in _COMPARISONS:
+        if node.op in loops.COMPARISONS:
             return f" {OPERATIONS[node.op].infix} ".join(map(self._text, node.args))
         return f"{self._text(node)} {'!=' if self.language is C else '/='} 0"
 
@@ -187,56 +209,20 @@ class Body:
         text, own = self._texts[node]
         return text if own >= binding else f"({text})"
 
-    def _declare(self, node: ex.Expression) -> str:
-        if node.size:
+    def _declare(self, node: ex.Expression, as_scalar: bool = False) -> str:
+        if is_array := node.size > 0 and not as_scalar:
             name = f"v{len(self.vectors) + 1}"
             self.vectors[name] = node.size
         else:
             name = f"t{len(self.scalars) + 1}"
             self.scalars.append(name)
         self._names[node] = name
-        self._texts[node] = self.language.entry.format(name, "i") if node.size else name, _ATOM
+        self._texts[node] = self.language.entry.format(name, "i") if is_array else name, _ATOM
         return name
 
     def _assign(self, target: str, text: str, span: range | None = None) -> None:
-        statement, variable = self.language.assignment.format(target, text), re.split(r"\W", target)[0]
-        kind = loops.SCALAR if not span else loops.SUM if variable == target else loops.ARITHMETIC
-        if kind == loops.ARITHMETIC and _CALL.search(text):
-            kind = loops.CALL
-        self._waiting.append(loops.Statement(statement, variable, kind, span or range(0)))
-
-
-def _needs(node: ex.Expression) -> tuple[ex.Expression, ...]:
-    """The arguments that a node's value is computed from."""
-    return node.args[-1:] if node.op in _KNOWN else node.args
-
-
-def _uses(
-    results: list[ex.Expression], order: list[ex.Expression], language: Language
-) -> Counter[ex.Expression]:
-    """How often each node is read. One that must be stored counts as read more than once."""
-    uses = Counter(results)
-    for node in order:
-        for number, arg in enumerate(_needs(node)):
-            if node.op == "where" and number == 0 and arg.op in _COMPARISONS:
-                # A comparison is repeated in place, which costs less than testing a stored number.
-                uses.update(arg.args)
-                continue
-            # What an array is read from must be stored, and a scalar is not recomputed in a loop.
-            stored = node.op in ("element", "product", *_KNOWN) or node.size > arg.size
-            repeated = language.functions.get(node.op, "").count(f"{{{number}}}") > 1
-            uses[arg] += 2 if stored or repeated else 1
-    return uses
-
-
-def _scheduled(results: list[ex.Expression]) -> list[ex.Expression]:
-    """Library calls first, and those that do not wait for each other in a row, so that they overlap."""
-    order = ex.ordered(results, _needs)
-    depth: dict[ex.Expression, int] = {}
-    for node in order:
-        depth[node] = 1 + max((depth[arg] for arg in _needs(node)), default=0)
-    early = ex.ordered((node for node in order if node.op in ("exp", "expm1", "log", "log1p", "pow")), _needs)
-    return ex.ordered([*sorted(early, key=depth.__getitem__), *results], _needs)
+        statement = self.language.assignment.format(target, text)
+        self.statements += self.language.looped([statement], span) if span else [statement]
 
 
 def fixed_form(source: str) -> str:

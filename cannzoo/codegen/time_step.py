@@ -4,6 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from cannzoo.codegen import expressions as ex
+from cannzoo.codegen.derivatives import gradient, jacobian
 from cannzoo.codegen.lowering import lower
 from cannzoo.codegen.routines import PLACES, SHARES, Routine, chained
 from cannzoo.codegen.spectral import determinant
@@ -25,8 +26,8 @@ def time_step(model: Inelastic, factor: float, tangent: bool = True) -> Routine:
     )
     step_energy, stored, *new = _traced(model, np.concatenate([W / factor, C, dt, old]))
     variables = [*W, *C]
-    g = ex.gradient(factor * step_energy, variables)
-    H = ex.symmetric(ex.jacobian(list(g), variables))
+    g = gradient(factor * step_energy, variables)
+    H = ex.symmetric(jacobian(list(g), variables))
 
     U, slope, curvature, _ = ex.inputs("U", 4)
     J = np.array([ex.apply("sqrt", determinant(C[PLACES]))])

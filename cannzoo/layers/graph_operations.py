@@ -80,16 +80,9 @@ OPERATIONS: dict[str, Operation] = {
     "sinh": _function("sinh", lambda f, y, a: f("cosh", a)),
     "sqrt": _function("sqrt", lambda f, y, a: 0.5 * (1 / y)),
     "tanh": _function("tanh", lambda f, y, a: 1 - y * y),
-    # In generated code these two share one exponential, which is their second argument there.
-    "sigmoid": _function(
-        "sigmoid", lambda f, y, a, _: y * (1 - y), c="({1}/(1 + {1}))", fortran="({1}/(1 + {1}))"
-    ),
-    "softplus": _function(
-        "softplus",
-        lambda f, y, a, _: f("sigmoid", a),
-        c=f"({{0}} > {SATURATION} ? {{0}} : log(1 + {{1}}))",
-        fortran=f"merge({{0}}, log(1 + {{1}}), {{0}} > {SATURATION})",
-    ),
+    # In generated code these two have their value as a second argument.
+    "sigmoid": _function("sigmoid", lambda f, y, a, _: y * (1 - y)),
+    "softplus": _function("softplus", lambda f, y, a, _: f("sigmoid", a)),
     "less": _comparison(tf.less, "Less", "<"),
     "less_equal": _comparison(tf.less_equal, "LessEqual", "<="),
     "equal": _comparison(tf.equal, "Equal", "=="),

@@ -1,41 +1,35 @@
-"""Loops are joined only where each entry is ready when it is read."""
+"""Long vectors, which are padded and share loops, in compiled code against the models."""
 
-from cannzoo.codegen.loops import ARITHMETIC, CALL, SUM, Statement, fused, temporaries, without_indices
+import numpy as np
+import pytest
+import tensorflow as tf
 
-EIGHT = range(8)
-
-
-def variables(blocks):
-    return [[statement.variable for statement in block] for block in blocks]
-
-
-def test_independent_sums_share_a_loop_and_their_reader_waits():
-    blocks = fused(
-        [
-            Statement("v1[i] = x[0]*w1[i];", "v1", ARITHMETIC, EIGHT),
-            Statement("t1 = 0;", "t1"),
-            Statement("t1 = t1 + v1[i];", "t1", SUM, EIGHT),
-            Statement("v2[i] = v1[i]*v1[i];", "v2", ARITHMETIC, EIGHT),
-            Statement("t2 = 0;", "t2"),
-            Statement("t2 = t2 + v2[i];", "t2", SUM, EIGHT),
-            Statement("t3 = 0;", "t3"),
-            Statement("t3 = t3 + t2*v1[i];", "t3", SUM, EIGHT),
-        ]
-    )
-    assert variables(blocks) == [["t1", "t2", "t3"], ["v1", "v2"], ["t1", "t2"], ["t3"]]
+from cannzoo.codegen import expressions as ex
+from cannzoo.codegen import source
+from cannzoo.codegen.routines import Routine
+from cannzoo.layers import Energy
+from cannzoo.models import Hyperelastic
+from tests.codegen.test_listing import assert_both_agree
 
 
-def test_a_vector_is_stored_if_another_loop_or_another_entry_reads_it():
-    blocks = fused(
-        [
-            Statement("v1(i) = x(0)*w1(i)", "v1", ARITHMETIC, EIGHT),
-            Statement("v2(i) = v1(i)*v1(i)", "v2", ARITHMETIC, EIGHT),
-            Statement("v3(i) = v1(i) + v2(7)", "v3", ARITHMETIC, range(4)),
-            Statement("v11(i) = v3(i) + 1", "v11", ARITHMETIC, range(4)),
-            Statement("v4(i) = v11(i)*v11(i)", "v4", ARITHMETIC, range(4)),
-            Statement("g(i) = exp(v4(i))", "g", CALL, range(4)),
-        ]
-    )
-    assert variables(blocks) == [["v1", "v2"], ["v3", "v11", "v4"], ["g"]]
-    assert temporaries(blocks) == {"v3", "v11"}
-    assert without_indices("v11(i) = v1(i)*w1_v11(i)", {"v11"}) == "v11 = v1(i)*w1_v11(i)"
+@pytest.mark.parametrize("size", [pytest.param(9, marks=pytest.mark.slow), 35])
+def test_padding_adds_nothing_and_stays_finite(size, tmp_path, compilers):
+    """A zero in the padding would be divided by, and one unit too many would show in the stress."""
+    rng = np.random.default_rng(size)
+    first, second, matrix = (rng.uniform(0.1, 0.3, shape) for shape in (2 * size, 2 * size, (size, size)))
+
+    class Wide(Energy):
+        def call(self, features):
+            both = features.I1[:, None] * first + features.I2[:, None] * second
+            ratio = tf.nn.softplus(both[:, :size]) / tf.math.log(1 + both[:, size:])
+            return tf.reduce_sum(tf.sqrt(ratio @ matrix)[:, 1:], 1) + tf.reduce_sum(tf.sigmoid(ratio), 1)
+
+    assert_both_agree(Hyperelastic(Wide()), tmp_path)
+
+
+def test_arithmetic_shares_a_loop_and_stores_only_its_result():
+    z = ex.inputs("x", 1)[0] * ex.table(np.arange(10.0)) + 1
+    square = z * z
+    body = source.Body(Routine("f", "", {"x": 1}, {"y": [ex.total(square * square, 10)]}), source.C)
+    assert list(body.vectors.values()) == [12]
+    assert sum(statement.startswith("for") for statement in body.statements) == 1
