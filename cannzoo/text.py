@@ -32,3 +32,7 @@ def listed(words: Sequence[str]) -> str:
     """As in "a, b and c"."""
     *first, last = words
     return f"{', '.join(first)} and {last}" if first else last
+
+
+class Caution(str):
+    """A note that keeps a model from being trusted. The answer shows it with the verdict."""

@@ -121,7 +121,7 @@ class Audit:
 
 def span(interval: Interval) -> str:
     """The two ends, to three digits, or four between 1 and 2 where the first says little."""
-    return " to ".join(f"{end:.{4 if 1 < end < 2 else 3}g}" for end in interval)
+    return " to ".join(f"{end:.{4 if 1 < abs(end) < 2 else 3}g}" for end in interval)
 
 
 def _listed(checks: list[Check]) -> str:

@@ -55,7 +55,12 @@ _OPTIONS: dict[str, tuple[Any, str, str, str]] = {
     "compression": (bool, "--compression", "", "Compression was recorded as positive."),
     "tension": (bool, "--tension", "", "Tension was recorded with a negative travel or load."),
     "until": (str, "--until", "STRETCH", "Leave out what lies past this stretch. Default: past failure."),
-    "points": (str, "--points", "N", "Thin each curve to at most N points, or keep all. Default: 500."),
+    "points": (
+        str,
+        "--points",
+        "N",
+        "Thin curves to N points (500; at least 4), or keep all. A sweep has N (51).",
+    ),
     "keep": (list[str], "--keep", "WHAT", "Do not clean away: spikes, holds, failure, offset or all."),
     "compressible": (
         bool,

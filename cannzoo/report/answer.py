@@ -10,8 +10,9 @@ from cannzoo.checks.stability import margins
 from cannzoo.folder import Score
 from cannzoo.models import Inelastic, elastic_part
 from cannzoo.report.similar import similar_entries
-from cannzoo.report.traces import Material, Panel, unmeasured_panels
-from cannzoo.text import listed, percent
+from cannzoo.report.traces import Material, Panel, unmeasured_panels, ways_of
+from cannzoo.result import FitResult
+from cannzoo.text import Caution, listed, percent
 
 Trust = Literal["trusted", "limited", "distrusted"]
 
@@ -42,12 +43,12 @@ class Answer:
     def of(cls, result: Material) -> Self:
         # General (F, P) pairs follow no modes, and a law that was given has no bands.
         panels = unmeasured_panels(result) if result.experiment.series else []
-        widths = {panel.title: _band_width(panel, result) for panel in panels}
-        faults, cautions = _faults(result), _cautions(result, widths)
+        unmeasured = [_Unmeasured.of(panel, result) for panel in panels]
+        faults, cautions = _faults(result), _cautions(result, unmeasured)
         facts = {
             "Error": _error(result),
             "Measured": _measured(result),
-            "Not measured": ", ".join(_with_width(*pair) for pair in widths.items()),
+            "Not measured": ", ".join(map(str, unmeasured)),
             "Checks": result.checks.verdict,
             "In the zoo": _similar(result),
             "Next": result.advice,
@@ -61,21 +62,46 @@ class Answer:
         return _HEADLINES[self.trust]
 
 
-def _band_width(panel: Panel, result: Material) -> float | None:
-    """The band's half-width as a share of the stress, in root mean square, of the panel's widest trace.
+def other_notes(result: FitResult) -> list[str]:
+    """The notes that the verdict does not hold."""
+    return [note for note in result.notes if not isinstance(note, Caution)]
 
-    It is taken over the checked range, unless this mode hardly enters that.
+
+@dataclass(frozen=True)
+class _Unmeasured:
+    """A mode, and the half-width of its widest band as a share of the stress, in root mean square.
+
+    That is taken up to the `end` of the checked range, unless the mode hardly enters that.
     """
-    assert result.tested_range is not None
-    widths = []
-    for trace in panel.traces:
-        if trace.band is not None:
-            (low, high), x = result.tested_range.modes[trace.label], trace.x(trace.path)
-            inside = (low <= x) & (x <= high)
-            rows = inside if inside.mean() > 0.1 else slice(None)
-            half = (trace.band[1] - trace.band[0])[rows] / 2
-            widths.append(float(np.linalg.norm(half) / (np.linalg.norm(trace.stress[rows]) + 1e-300)))
-    return max(widths, default=None)
+
+    name: str
+    width: float | None = None
+    end: float | None = None
+
+    @classmethod
+    def of(cls, panel: Panel, result: Material) -> Self:
+        assert result.tested_range is not None
+        name, angles = panel.title, [trace.path.angle for trace in panel.traces]
+        if any(angles):
+            name += f" at {' or '.join(f'{angle:g}°' for angle in angles)}"
+        found = []
+        for trace in panel.traces:
+            if trace.band is not None:
+                (low, high), x = result.tested_range.modes[trace.label], trace.x(trace.path)
+                inside = (low <= x) & (x <= high)
+                enters = inside.mean() > 0.1
+                rows = inside if enters else slice(None)
+                half = (trace.band[1] - trace.band[0])[rows] / 2
+                width = float(np.linalg.norm(half) / (np.linalg.norm(trace.stress[rows]) + 1e-300))
+                found.append(cls(name, width, float(np.clip(x[-1], low, high)) if enters else None))
+        return max(found, key=lambda one: one.width or 0.0, default=cls(name))
+
+    def __str__(self) -> str:
+        if self.width is None:
+            return self.name
+        if self.width >= 1:
+            return f"{self.name} (unknown)"
+        return f"{self.name} (±{100 * self.width:.0f} %{'' if self.end is None else f' to {self.end:.3g}'})"
 
 
 def worst_first(result: Material) -> list[tuple[str, Score]]:
@@ -88,12 +114,16 @@ def _model(result: Material) -> str:
     model, unit = result.model, result.model.unit
     kind = [result.family, "compressible" if model.compressible else model.symmetry]
     moduli = f"Initial shear modulus {result.modulus:.4g} {unit}"
+    if model.fibres is not None:
+        moduli += " (the mean of all directions)"
     if isinstance(model, Inelastic):
         kind.append(_HISTORIES[model.history_kind])
         if model.viscosity is not None:
             moduli += f", relaxing to {model.prony().long_term:.4g} {unit}"
     elif model.compressible:
-        moduli += f", bulk modulus {model.initial_bulk_modulus():.4g} {unit}"
+        shear, bulk = model.initial_shear_modulus(), model.initial_bulk_modulus()
+        moduli += f", bulk modulus {bulk:.4g} {unit}"
+        moduli += f", Young's modulus {9 * bulk * shear / (3 * bulk + shear):.4g} {unit}"
     if result.details.bulk_modulus:
         moduli += f", measured bulk modulus {result.details.bulk_modulus:.4g} {unit}"
     return f"{', '.join(kind)}, {'fitted to' if result.scores else 'from'} {result.data.name}. {moduli}."
@@ -101,6 +131,23 @@ def _model(result: Material) -> str:
 
 def _left_out_error(result: Material) -> float | None:
     return next((one.validated_error for one in result.ranking if one.verdict == "chosen"), None)
+
+
+def _left_out_part(result: Material) -> str:
+    if not isinstance(result.model, Inelastic):
+        if len(result.experiment.curves) == 1:
+            return "the left-out end of its curve"
+        # A foam's folds leave out no whole test, since the others say too little of it.
+        if result.model.compressible:
+            return "the left-out ends of its curves"
+    return "left-out data"
+
+
+def _is_one_test(result: Material) -> bool:
+    """Whether all curves follow one mode, on one side of rest. Biaxial curves may follow many paths."""
+    curves = [curve for curve in result.experiment.curves if curve.series]
+    ways = {way for curve in curves for way in ways_of(curve, result.model.symmetry)}
+    return len(ways) == 1 and curves[0].mode != "biaxial"
 
 
 def _error(result: Material) -> str:
@@ -115,13 +162,7 @@ def _error(result: Material) -> str:
     if lateral := [one.lateral_error for one in result.scores.values() if one.lateral_error is not None]:
         parts.append(f"lateral stretch within {max(lateral):.2g}")
     if (left_out := _left_out_error(result)) is not None:
-        # A foam's folds leave out no whole test, since the others say too little of it.
-        part = (
-            "the left-out ends of its curves"
-            if result.model.compressible and not result.model.state_size
-            else "left-out data"
-        )
-        parts.append(f"{percent(left_out)} on {part}")
+        parts.append(f"{percent(left_out)} on {_left_out_part(result)}")
     return "; ".join(parts)
 
 
@@ -139,14 +180,9 @@ def _measured(result: Material) -> str:
 
 def _similar(result: Material) -> str:
     return ", ".join(
-        f"{name} ({factor:.2f} times as stiff)" for name, factor in similar_entries(result).items()
+        f"{one.name} ({one.material}, {one.factor:.2f} times as stiff as this)"
+        for one in similar_entries(result)
     )
-
-
-def _with_width(mode: str, width: float | None) -> str:
-    if width is None:
-        return mode
-    return f"{mode} (±{100 * width:.0f} %)" if width < 1 else f"{mode} (unknown)"
 
 
 def _faults(result: Material) -> list[str]:
@@ -161,14 +197,17 @@ def _faults(result: Material) -> list[str]:
     return faults + _unfollowed(result, -np.inf, POOR_FIT)
 
 
-def _cautions(result: Material, widths: dict[str, float | None]) -> list[str]:
+def _cautions(result: Material, unmeasured: list[_Unmeasured]) -> list[str]:
     cautions = _unfollowed(result, POOR_FIT, GOOD_FIT)
+    cautions += [note for note in result.notes if isinstance(note, Caution)]
     if not result.scores:
         cautions.append("It is only as good as the parameters that were given.")
-    elif wide := [mode for mode, width in widths.items() if width is None or width > GOOD_PREDICTION]:
+    elif wide := [one.name for one in unmeasured if one.width is None or one.width > GOOD_PREDICTION]:
         cautions.append(f"The data leave {listed(wide)} uncertain.")
+    elif unmeasured and _is_one_test(result):
+        cautions.append("One kind of test was measured, so the other modes are taken from other materials.")
     if (left_out := _left_out_error(result)) is not None and left_out > GOOD_PREDICTION:
-        cautions.append(f"It errs by {percent(left_out)} on left-out data.")
+        cautions.append(f"It errs by {percent(left_out)} on {_left_out_part(result)}.")
     if result.details.long_term_determined is False:
         cautions.append("The tests were too short to tell how far it relaxes.")
     if abs(margins(elastic_part(result.model), np.eye(3)[None]).drucker[0]) < 1e-5:

@@ -1,6 +1,7 @@
 """Plots that hold several modes or several models: the one picture, its zoom, and the rival laws."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from textwrap import shorten
 
 import numpy as np
@@ -63,7 +64,7 @@ def overview_figure(result: Material, up_to: float = np.inf) -> Figure:
         near = np.abs(x) <= 100 * up_to
         size = 2.5 if len(measured) > 4 or near.sum() > 80 else 4
         axes.plot(x[near], trace.measured.stress[near], "o", color=colour, mfc="none", mew=0.7, ms=size)
-    if result.model.symmetry == "isotropic" and not by_curve and up_to == np.inf:
+    if up_to == np.inf and shows_predictions(result):
         _draw_predicted(axes, result, draw)
     low, high = axes.get_ylim()
     axes.set_ylim(low, high + 0.06 * (high - low) * min(len(colours), 4))
@@ -72,11 +73,22 @@ def overview_figure(result: Material, up_to: float = np.inf) -> Figure:
     return figure
 
 
+def shows_predictions(result: Material) -> bool:
+    """With fibres or a history, the unmeasured modes would crowd the picture."""
+    is_simple = result.model.symmetry == "isotropic" and not isinstance(result.model, Inelastic)
+    return is_simple and bool(unmeasured_panels(result))
+
+
 def _draw_predicted(axes: Axes, result: Material, draw: Callable[[Trace, str], str]) -> None:
+    assert result.tested_range is not None
     (low, high), (left, right) = axes.get_ylim(), axes.get_xlim()
     traces = [trace for panel in unmeasured_panels(result) for trace in panel.traces]
     for trace in (one for one in traces if one.path.measure == result.experiment.curves[0].measure):
-        colour = draw(trace, "--")
+        start, end = result.tested_range.modes[trace.label]
+        checked = (start <= trace.path.amount) & (trace.path.amount <= end)
+        colour = draw(replace(trace, stress=np.where(checked, trace.stress, np.nan)), "--")
+        beyond = np.where(checked, np.nan, trace.stress)
+        axes.plot(_strain(trace, trace.path), beyond, ":", color=colour, lw=1)
         if trace.band is not None:
             axes.fill_between(_strain(trace, trace.path), *trace.band, color=colour, alpha=0.13, lw=0)
     margin, reach = 0.3 * (high - low), max(-left, right)

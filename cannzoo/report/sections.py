@@ -9,8 +9,8 @@ from cannzoo.layers import ConstitutiveKAN, FibreKAN
 from cannzoo.layers.nesting import nested
 from cannzoo.models import Hyperelastic, Inelastic, elastic_part
 from cannzoo.report import history_plots, plots
-from cannzoo.report.answer import Answer, worst_first
-from cannzoo.report.overview import overview_figure, rival_figures, zoom_limit
+from cannzoo.report.answer import Answer, other_notes, worst_first
+from cannzoo.report.overview import overview_figure, rival_figures, shows_predictions, zoom_limit
 from cannzoo.report.page import render
 from cannzoo.report.stability_map import REGIONS, stability_figure
 from cannzoo.report.traces import Material, fit_panels, unmeasured_panels
@@ -24,7 +24,14 @@ MAX_ROWS = 30
 
 def head(result: Material) -> Markup:
     picture = overview_figure(result) if result.experiment.series else None
-    return render("sections/head", result=result, answer=Answer.of(result), picture=picture)
+    return render(
+        "sections/head",
+        result=result,
+        answer=Answer.of(result),
+        notes=other_notes(result),
+        picture=picture,
+        predicted=picture and shows_predictions(result),
+    )
 
 
 def valid_range(result: Material) -> Markup:

@@ -3,7 +3,7 @@
 import textwrap
 
 from cannzoo.folder import Estimate
-from cannzoo.report.answer import Answer
+from cannzoo.report.answer import Answer, other_notes
 from cannzoo.report.traces import Material
 from cannzoo.result import FitResult
 from cannzoo.text import table
@@ -15,7 +15,9 @@ def answer(result: Material) -> str:
     found = Answer.of(result)
     margin = max(map(len, found.facts)) + 2
     facts = [_wrapped(label.ljust(margin), text) for label, text in found.facts.items()]
-    return "\n".join([found.model, _wrapped("", " ".join([found.headline, *found.doubts])), "", *facts])
+    return "\n".join(
+        [_wrapped("", found.model), _wrapped("", " ".join([found.headline, *found.doubts])), "", *facts]
+    )
 
 
 def formula(result: FitResult) -> str:
@@ -29,7 +31,7 @@ def parameters(result: FitResult) -> str:
 
 
 def notes(result: FitResult) -> str:
-    return "\n".join(result.notes)
+    return "\n".join(other_notes(result))
 
 
 def verdict(result: FitResult) -> str:
@@ -37,7 +39,12 @@ def verdict(result: FitResult) -> str:
 
 
 def _wrapped(label: str, text: str) -> str:
-    return textwrap.fill(text, _WIDTH, initial_indent=label, subsequent_indent=" " * len(label))
+    """A number stays on the line of its percent sign."""
+    tied = "\N{NO-BREAK SPACE}%"
+    lines = textwrap.fill(
+        text.replace(" %", tied), _WIDTH, initial_indent=label, subsequent_indent=" " * len(label)
+    )
+    return lines.replace(tied, " %")
 
 
 def _estimate(one: Estimate) -> list[str]:

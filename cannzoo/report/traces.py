@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +18,7 @@ from cannzoo.models import Hyperelastic, Inelastic
 from cannzoo.result import FitResult
 
 Material = FitResult[Hyperelastic | Inelastic]
+Found = TypeVar("Found")
 
 # More curves than this share one panel for each mode.
 MAX_PANELS = 12
@@ -73,12 +75,12 @@ def thinned(count: int, series: int, most: int = _SERIES_POINTS) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, limit)).round().astype(int)
 
 
-def _kept(find: Callable[[Material], list[Panel]]) -> Callable[[Material], list[Panel]]:
-    """Several sections show the same panels, so they are found once for each state of a result's model."""
-    known = WeakKeyDictionary[Material, tuple[object, list[Panel]]]()
+def found_once(find: Callable[[Material], Found]) -> Callable[[Material], Found]:
+    """What several sections show is found once for each state of a result's model."""
+    known = WeakKeyDictionary[Material, tuple[object, Found]]()
 
     @wraps(find)
-    def kept(result: Material) -> list[Panel]:
+    def kept(result: Material) -> Found:
         state = result.model_state()
         if result not in known or known[result][0] != state:
             known[result] = state, find(result)
@@ -87,7 +89,7 @@ def _kept(find: Callable[[Material], list[Panel]]) -> Callable[[Material], list[
     return kept
 
 
-@_kept
+@found_once
 def fit_panels(result: Material) -> list[Panel]:
     """Data against fit: a panel for each curve, or for each mode and direction when the curves are many."""
     curves = [curve for curve in result.experiment.curves if curve.series]
@@ -120,14 +122,14 @@ def fit_panels(result: Material) -> list[Panel]:
     return _banded(result, _predict(result, panels))
 
 
-@_kept
+@found_once
 def unmeasured_panels(result: Material) -> list[Panel]:
     """The modes and directions that no curve follows, up to about the measured strains and stresses."""
     assert result.tested_range is not None
     model, data, size = result.model, result.experiment, result.tested_range.size
     paths = result.tested_range.paths(1.0)
     measured = [curve for curve in data.curves if curve.series]
-    followed = {way for curve in measured for way in _ways(_simplest(curve), model.symmetry)}
+    followed = {way for curve in measured for way in ways_of(_simplest(curve), model.symmetry)}
     groups = defaultdict(list)
     strips = [name for name, curve in paths.curves.items() if curve.mode == "uniaxial"]
     others = [name for name, curve in paths.curves.items() if name not in strips and not curve.angle]
@@ -161,7 +163,7 @@ def _reach(size: float, mode: LoadMode, compressible: bool, sign: int) -> float:
     return size / float(np.linalg.norm([1, lateral, 1 + lateral]))
 
 
-def _ways(curve: Curve, symmetry: str) -> list[tuple[str, int]]:
+def ways_of(curve: Curve, symmetry: str) -> list[tuple[str, int]]:
     """The mode that a curve follows, with 1 for tension or shear, and −1 for compression."""
     name = mode_name(curve, symmetry)
     if curve.mode == "simple_shear":

@@ -8,7 +8,7 @@ from cannzoo.errors import InputError, option
 from cannzoo.layers.energy import Symmetry
 from cannzoo.mechanics import strain
 from cannzoo.prior.symmetry import direction_evidence, disagreement
-from cannzoo.text import percent
+from cannzoo.text import Caution, percent
 from cannzoo.training.directions import unseen_directions
 from cannzoo.training.expectations import measurements
 from cannzoo.training.job import Job
@@ -96,10 +96,12 @@ def _disagreeing(rows: Rows, job: Job) -> list[str]:
     if found is None:
         return []
     name = rows.names[found.series].removesuffix(", axis 1")
+    difference = f"{100 * abs(found.factor - 1):.0f} % {'stiffer' if found.factor > 1 else 'softer'}"
     return [
-        f"The curve {name!r} disagrees with the others: it is {abs(found.factor - 1):.0%} ".replace("%", " %")
-        + f"{'stiffer' if found.factor > 1 else 'softer'} than they imply for an isotropic material, and the "
-        "fit is a compromise. Check its specimen, its area and any friction."
+        Caution(
+            f"The curve {name!r} disagrees with the others: it is {difference} than they imply for an "
+            "isotropic material, and the fit is a compromise. Check its specimen, its area and any friction."
+        )
     ]
 
 

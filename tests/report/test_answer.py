@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +25,8 @@ def test_the_terminal_answers_first_and_leaves_the_ranking_to_the_page(treloar):
     assert "Initial shear modulus" in lines[0]
     assert lines[1] == "You can trust this model in its checked range."
     labels = ["Error", "Measured", "Not measured", "Checks", "In the zoo", "Next"]
-    assert [line[:14].strip() for line in lines[3:9]] == labels
-    assert lines[7].startswith("In the zoo    treloar (1.00 times as stiff), ")
+    assert [line[:14].strip() for line in lines[3:] if line[:14].strip()][:6] == labels
+    assert "treloar (vulcanised natural rubber, 1.00 times as stiff as this), " in treloar.summary()
     assert "mooney-rivlin" not in treloar.summary()
     page = page_of(treloar)
     assert "mooney-rivlin" in page
@@ -55,7 +56,7 @@ LEFT_OUT = Candidate("gent", "isotropic", 2, 0.01, 0.3, True, "chosen")
     ("factor", "fields", "trust", "doubt"),
     [
         (1.0, {"band": NARROW}, "limited", "The data leave uniaxial compression, equibiaxial"),
-        (1.0, {"ranking": [LEFT_OUT]}, "limited", "errs by 30.0 % on left-out data"),
+        (1.0, {"ranking": [LEFT_OUT]}, "limited", "errs by 30.0 % on the left-out end of its curve"),
         (1.2, {}, "limited", "pull has an R² of 0.8"),
         (2.0, {}, "distrusted", "does not follow all the data"),
     ],
@@ -78,8 +79,37 @@ def test_the_nearest_entry_is_found_in_any_unit():
     stretch = np.linspace(1, 2, 12)
     stress = 1100 * cannzoo.load("meunier").curve_stress(Curve("pull", "uniaxial", stretch))
     result = cannzoo.fit(cannzoo.Experiment((Curve("pull", "uniaxial", stretch, stress),), "kPa"), "ckan")
-    assert similar_entries(result)["meunier"] == pytest.approx(1 / 1.1, rel=0.05)
+    assert {one.name: one.factor for one in similar_entries(result)}["meunier"] == pytest.approx(
+        1 / 1.1, rel=0.05
+    )
     assert not similar_entries(result_of(PULL, model=mooney_rivlin(500, 0)))
+
+
+def test_an_entry_that_is_alike_only_near_rest_is_not_named():
+    stretch = np.linspace(1, 3, 12)
+    model = mooney_rivlin(0.55, 0)
+    assert model.initial_shear_modulus() == pytest.approx(cannzoo.load("dermis").initial_shear_modulus(), 0.1)
+    pull = Curve("pull", "uniaxial", stretch, 1.1 * (stretch - stretch**-2))
+    assert "dermis" not in [one.name for one in similar_entries(result_of(pull, model=model))]
+
+
+def test_one_curve_or_a_curve_that_disagrees_is_never_green():
+    stretch = np.linspace(1, 3, 21)[1:]
+    noise = np.random.default_rng(0).normal(1, 0.005, (3, 20))
+    paths = [Curve(mode, mode, stretch) for mode in ("uniaxial", "equibiaxial", "planar")]
+    truth = cannzoo.load("treloar")
+    pull, both, planar = (
+        replace(path, stress=truth.curve_stress(path) * own) for path, own in zip(paths, noise, strict=True)
+    )
+
+    def answer(*curves):
+        return Answer.of(cannzoo.fit(cannzoo.Experiment(curves, "MPa"), "ckan"))
+
+    assert answer(pull, both, planar).trust == "trusted"
+    alone, at_odds = answer(pull), answer(pull, both, planar.scaled(0.8))
+    assert (alone.trust, at_odds.trust) == ("limited", "limited")
+    assert re.search(r"equibiaxial \(±\d+ % to 1.32\)", alone.facts["Not measured"])
+    assert "'planar' disagrees with the others" in " ".join(at_odds.doubts)
 
 
 def test_the_zoom_shows_the_small_strains_alone():
