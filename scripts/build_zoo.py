@@ -3,7 +3,7 @@
     python scripts/build_zoo.py [NAME ...]
 
 Each entry is what `cannzoo fit NAME` chooses with seed 0, and must pass the checks. Without names, it
-builds all of those, and leaves the three strain-limiting laws as they are. Run zoo_gallery.py afterwards.
+builds all of those, and leaves the three strain-limiting laws as they are. Run build_docs.py afterwards.
 """
 
 import json
@@ -12,7 +12,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import common  # noqa: F401 (quietens TensorFlow)
 import numpy as np
 
 import cannzoo

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import common  # noqa: F401 (quietens TensorFlow)
 import numpy as np
 
 import cannzoo

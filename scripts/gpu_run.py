@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from common import show
+from benchmarks.common import table
 from jax.extend import backend
 
 jax.config.update("jax_enable_x64", True)
@@ -46,4 +46,4 @@ if __name__ == "__main__":
     for platform in dict.fromkeys(["cpu", jax.default_backend()]):
         rows = [measure(path, platform) for path in sorted(Path(sys.argv[1]).glob("*.npz"))]
         title = f"{jax.devices(platform)[0].device_kind}, JAX {jax.__version__}"
-        show(title, ["Step", "Compiling [s]", "Running [ms]", "Difference"], rows)
+        print(title, table(["Step", "Compiling [s]", "Running [ms]", "Difference"], rows), sep="\n\n")

@@ -124,6 +124,17 @@ def test_links(page):
 
 def test_the_table_of_options_is_that_of_the_commands(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
-    from options_page import PAGE, page
+    from manual.options import PAGE, page
 
-    assert PAGE.read_text(encoding="utf-8") == page(), "Run python scripts/options_page.py"
+    assert PAGE.read_text(encoding="utf-8") == page(), "Run python scripts/build_docs.py"
+
+
+def test_each_part_that_the_benchmarks_page_names_exists(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    from benchmark import parts_of_page
+
+    assert (parts := parts_of_page())
+    for part in parts:
+        module, _, function = part.rpartition(".")
+        source = (ROOT / "scripts/benchmarks" / module.replace(".", "/")).with_suffix(".py")
+        assert f"\ndef {function}() -> str:" in source.read_text(encoding="utf-8"), part

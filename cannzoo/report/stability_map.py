@@ -1,15 +1,13 @@
 """Where a model is stable in the plane of the stretches (λ1, λ2), with the measurements on it."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
 
-from cannzoo.checks.paths import direction
+from cannzoo.checks.paths import deformations, direction
 from cannzoo.checks.stability import margins
-from cannzoo.data import Curve
 from cannzoo.mechanics import deformation
 from cannzoo.mechanics.strain import principal
 from cannzoo.models import elastic_part
@@ -76,19 +74,13 @@ def _measured(result: Material) -> tuple[np.ndarray, np.ndarray]:
         replace(curve.select(thinned(len(curve), len(whole))), angle=direction(curve, model.symmetry))
         for curve in whole
     ]
-    # With fibres, each uniaxial curve would cost a solve for its lateral stretches.
-    pulled = defaultdict(list)
-    for curve in curves:
-        if curve.mode == "uniaxial":
-            pulled[curve.angle].append(curve.amount)
-    curves = [curve for curve in curves if curve.mode != "uniaxial"]
-    curves += [Curve("", "uniaxial", np.concatenate(parts), angle=angle) for angle, parts in pulled.items()]
-    states = [np.empty((0, 3, 3))]
-    for curve in curves:
-        if curve.mode != "simple_shear":
-            states.append(model.deformation(curve))
-        elif model.symmetry == "isotropic":
-            states.append(np.exp(principal(deformation(curve))[0][:, [0, 2, 1], None]) * np.eye(3))
+    states = [
+        np.empty((0, 3, 3)),
+        *deformations(model, [one for one in curves if one.mode != "simple_shear"]),
+    ]
+    if model.symmetry == "isotropic":
+        sheared = [principal(deformation(one))[0] for one in curves if one.mode == "simple_shear"]
+        states += [np.exp(strains[:, [0, 2, 1], None]) * np.eye(3) for strains in sheared]
     F = np.concatenate(states)
     C = F.mT @ F
     return np.sqrt(C[:, [0, 1], [0, 1]]), np.abs(C[:, 0, 1]) > _NO_SHEAR

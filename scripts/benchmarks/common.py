@@ -46,6 +46,12 @@ def in_new_process(function: Callable[..., Result], *arguments: object) -> Resul
         return pool.submit(function, *arguments).result()
 
 
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
 def timed(*arguments: str | Path) -> tuple[float, float]:
     """The seconds and peak gigabytes of Python run with these arguments."""
     command = [sys.executable, *map(str, arguments)]

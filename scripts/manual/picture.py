@@ -3,18 +3,16 @@
 The prior has not seen this rubber.
 """
 
-from pathlib import Path
-
 import numpy as np
+from benchmarks.common import ROOT
 from benchmarks.prediction.cases import fair_fit
-from common import run_parts
 from matplotlib.figure import Figure
 
 import cannzoo
 from cannzoo.report.style import COLOURS
 
 
-def picture(out: Path) -> None:
+def write() -> None:
     data = cannzoo.load_data("treloar")
     result = fair_fit(data.with_curves(data.curves[:2]))
     figure = Figure(figsize=(6.4, 3.2), layout="constrained")
@@ -29,8 +27,4 @@ def picture(out: Path) -> None:
         axes.plot(curve.amount, curve.stress, "o", color=colour, markersize=4, markerfacecolor="white")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, title="Treloar's rubber, with 90 % bands", alignment="left")
-    figure.savefig(out / "treloar.png", dpi=110)
-
-
-if __name__ == "__main__":
-    run_parts({"picture": picture}, __doc__)
+    figure.savefig(ROOT / "docs" / "treloar.png", dpi=110)

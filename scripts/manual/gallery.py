@@ -4,10 +4,9 @@ The picture shows models and bands alone, since the zoo holds none of the measur
 """
 
 import math
-from pathlib import Path
 
 import numpy as np
-from common import table
+from benchmarks.common import ROOT, table
 from matplotlib.figure import Figure
 
 import cannzoo
@@ -16,17 +15,18 @@ from cannzoo.folder import Card
 from cannzoo.mechanics import Loads
 from cannzoo.report import style
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = ROOT / "docs"
 COLUMNS, WIDTH, HEIGHT = 5, 2.5, 2.0
 HEAD = """# Gallery
 
-Every entry of [the zoo](zoo.md). `python scripts/zoo_gallery.py` writes this page.
+Every entry of [the zoo](zoo.md). `python scripts/build_docs.py` writes this page.
 
 ![The uniaxial response of each entry](gallery.png)
 
 Each plot is the nominal stress of a three-dimensional entry in a uniaxial test along axis 1, with its
 90 % band. The line is solid where that test was measured, and dashed where it is predicted. A material
-with a history is shown in a slow, first loading.
+with a history is shown in a slow, first loading. The table gives the shear modulus at rest, in the entry's
+own unit: with fibres the mean of all directions, and with viscosity the instantaneous one.
 """
 
 
@@ -60,7 +60,7 @@ def row(name: str, card: Card) -> list[str]:
     return [f"`{name}`", card.material, card.family, described, modulus, card.range, f"{r2:.3f}"]
 
 
-def main() -> None:
+def write() -> None:
     cards = {name: Card.parse(stored) for name, stored in zoo.entries().items()}
     solids = {name: card for name, card in cards.items() if not card.mode}
     rows = math.ceil(len(solids) / COLUMNS)
@@ -72,7 +72,3 @@ def main() -> None:
     header = ["Entry", "Material", "Family", "Kind", "Shear modulus", "Checked range", "Least R²"]
     listing = table(header, [row(name, card) for name, card in cards.items()])
     (DOCS / "gallery.md").write_text(f"{HEAD}\n{listing}\n", encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main()

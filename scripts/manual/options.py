@@ -1,16 +1,14 @@
 """Write docs/options.md, the table of all options, from the command line's own help."""
 
-from pathlib import Path
-
 import typer
-from common import table
+from benchmarks.common import ROOT, table
 
 from cannzoo.cli import app
 
-PAGE = Path(__file__).parents[1] / "docs" / "options.md"
+PAGE = ROOT / "docs" / "options.md"
 HEAD = """# All options
 
-`python scripts/options_page.py` writes this page from the commands' help. In Python an option is a keyword
+`python scripts/build_docs.py` writes this page from the commands' help. In Python an option is a keyword
 with underscores: `--max-stretch 2` is `max_stretch=2`. See [the interface](api.md) for those that differ.
 """
 
@@ -26,5 +24,5 @@ def page() -> str:
     return f"{HEAD}\n{table(['Option', 'Commands', 'Meaning'], rows)}\n"
 
 
-if __name__ == "__main__":
+def write() -> None:
     PAGE.write_text(page(), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The pages and pictures that build_docs.py writes."""
