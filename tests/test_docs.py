@@ -133,7 +133,8 @@ def test_each_part_that_the_benchmarks_page_names_exists(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
     from benchmark import parts_of_page
 
-    assert (parts := parts_of_page())
+    parts = parts_of_page()
+    assert parts
     for part in parts:
         module, _, function = part.rpartition(".")
         source = (ROOT / "scripts/benchmarks" / module.replace(".", "/")).with_suffix(".py")

@@ -120,7 +120,7 @@ def test_a_full_result_shows_everything_and_keeps_text_as_text():
     for phrase in (
         "Do not rely on this model. It is unstable",
         "does not follow all the data",
-        "2.2 % on left-out data",
+        "2.2 % on the left-out end of its curve",
         "mu 1.25 MPa 1 to ∞ unidentified",
         "gent 2 1.1 % 2.2 % chosen",
         "cann 34 0.1 % – unstable",
