@@ -16,11 +16,10 @@ from cannzoo.data.sweep import sweep
 from cannzoo.errors import InputError, option
 from cannzoo.folder import Card, Model, ModelLike, resolve
 from cannzoo.mechanics import Loads, deformation
-from cannzoo.models import Hyperelastic, Inelastic, elastic_part
+from cannzoo.models import Inelastic, elastic_part
+from cannzoo.result import Solid
 from cannzoo.training.scores import r_squared
 
-# A three-dimensional model, unlike a law of one load mode.
-Solid = Hyperelastic | Inelastic
 # A history gets a note once it lasts this many times as long as the data tell of.
 _LONGER = 1.5
 

@@ -20,7 +20,7 @@ from cannzoo.folder.population import Population
 from cannzoo.mechanics import Loads
 from cannzoo.models import CurveLawSet, Hyperelastic, Inelastic
 
-# A three-dimensional material.
+# A three-dimensional material, unlike a law of one load mode.
 Solid = Hyperelastic | Inelastic
 M = TypeVar("M", bound=Model, covariant=True)
 

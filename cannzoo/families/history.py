@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from cannzoo import report
 from cannzoo.checks import TestedRange, is_stable
 from cannzoo.data import Experiment
 from cannzoo.data.states import States
@@ -126,7 +125,7 @@ class WithHistory(Family):
         assert best.elastic is not None
         ranking = findings.ranking(best.selection, best.trained, best.elastic.family)
         reason = f"{findings.reason(best.selection)} The elastic energy is {best.elastic.family}."
-        return _result(best.trained, best.elastic, best.selection, job, ranking, reason)
+        return _with_history(best.trained, best.elastic, best.selection, job, ranking, reason)
 
     def _elastic_result(self, relaxed: Experiment, data: Experiment, job: Job) -> FitResult[Hyperelastic]:
         """The family's fit of the relaxed curves. A rubber's tests of its volume go along as they are."""
@@ -202,7 +201,8 @@ class OwnHistory(WithHistory):
         self.model.convert(data.unit)
         trained = self._trained(self.model, selection.whole.record.rows, job)
         reference = self._elastic_result(relaxed_curves(selection.whole, selection.guess), data, job)
-        return _result(trained, replace(reference, family=self.name, parameters=[], notes=[]), selection, job)
+        reference = replace(reference, family=self.name, parameters=[], notes=[])
+        return _with_history(trained, reference, selection, job)
 
     @staticmethod
     def _trained(model: Inelastic, rows: Rows, job: Job) -> TrainedHistory:
@@ -235,7 +235,7 @@ def _weighting(job: Job) -> str:
     return "absolute" if job.weighting == "standard" else job.weighting
 
 
-def _result(
+def _with_history(
     trained: TrainedHistory,
     elastic: FitResult,
     selection: Selection,
@@ -243,50 +243,39 @@ def _result(
     ranking: Sequence[Candidate] = (),
     reason: str = "",
 ) -> FitResult[Inelastic]:
+    """The `elastic` result of the relaxed curves, with what the history changes said of the whole model."""
     model, record = trained.model, selection.whole.record
-    assert (
-        isinstance(model, Inelastic)
-        and elastic.band is not None
-        and not isinstance(elastic.band, HistoryBand)
-    )
+    assert isinstance(model, Inelastic)
+    assert elastic.band is not None and not isinstance(elastic.band, HistoryBand)
     model.elastic.card = {}
     parameters = findings.history_estimates(trained, elastic.parameters)
-    details, notes = (
-        Card(history=model.history_kind),
-        [*findings.ambiguity(selection), *findings.untried(record), *findings.slack(record)],
-    )
+    details, notes = Card(history=model.history_kind), []
     if model.viscosity is not None:
         determined = determines_long_term(selection, trained)
         details = details.joined(Card(time_window=record.window, long_term_determined=determined))
-        notes = [
-            *findings.time_notes(model, record, determined),
-            *findings.one_amplitude(model, record),
-            *notes,
-        ]
+        notes += [*findings.time_notes(model, record, determined), *findings.one_amplitude(model, record)]
+    notes += [*findings.ambiguity(selection), *findings.untried(record), *findings.slack(record)]
     # These speak of the fit to the relaxed curves, and are said again of the whole model.
     stale = [*unidentified(elastic.parameters), *(one for one in elastic.notes if "The fit is poor" in one)]
     notes += [*poor_fit(trained.error), *(note for note in elastic.notes if note not in stale)]
     notes += unidentified([one for one in parameters if one.name in model.elastic.parameters()])
     band = elastic.band.of_mean if isinstance(elastic.band, PopulationBand) else elastic.band
     formula, latex = findings.formulas(model)
-    return FitResult(
+    return replace(
+        elastic,
         model=model,
         data=record.data,
-        family=elastic.family,
-        report=report.OF_CURVES,
         scores=scores(model, record.data, known=trained.predicted[: len(record.rows)]),
         tested_range=TestedRange.of(model, record.data),
-        seed=job.seed,
         weighting=job.weighting,
         losses=trained.losses,
         formula=formula,
         latex=latex,
         parameters=parameters,
-        sparsity=elastic.sparsity,
         ranking=list(ranking),
         reason=reason,
+        rivals={},
         band=findings.history_band(band, trained, selection),
-        advice=elastic.advice,
         notes=notes,
         details=elastic.details.joined(details),
     )

@@ -1,7 +1,6 @@
 """A material with a history: any elastic energy, with softening, viscous branches, or both."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any, Literal, NamedTuple, Self
 
@@ -25,13 +24,10 @@ from cannzoo.models.history import chain_rule
 from cannzoo.models.history.least_squares import FLOOR_ROWS, HistoryProblem, Response, differentiable_stress
 from cannzoo.models.history.path import packed, time_window, unpacked
 from cannzoo.models.history.simulation import Simulation
+from cannzoo.models.history.update import StepInputs, Stepper
 from cannzoo.models.hyperelastic import Hyperelastic
 from cannzoo.models.keras_fit import KerasTrainable
 from cannzoo.models.weighting import sample_weights
-
-# Tracing `update` takes about as long as this many eager calls of it.
-_TRACE_AFTER = 12
-_CHUNK = 2048
 
 
 class Prony(NamedTuple):
@@ -48,8 +44,7 @@ class _Kept:
 
     # The weights that the scaled branches last followed.
     followed: bytes = b""
-    updates: int = 0
-    traced_step: Callable[..., dict[str, tf.Tensor]] | None = None
+    stepper: Stepper = field(default_factory=Stepper)
     # The last rows of `call`, and the response to them.
     response: tuple[np.ndarray, Response] | None = None
 
@@ -195,24 +190,20 @@ class Inelastic(KerasTrainable):
         `state` [..., `state_size`] is the old one, by default the virgin material's. P and A lack the
         pressure, unless the material is compressible.
         """
-        batch, inputs = np.shape(F)[:-2], self._inputs(F, state, dt)
-        respond = self._responder()
-        with devices.for_rows(len(inputs[0])):
-            chunks = range(0, max(len(inputs[0]), 1), _CHUNK)
-            parts = [respond(*(tf.constant(one[k : k + _CHUNK]) for one in inputs)) for k in chunks]
-        P, A, new_state = (np.concatenate([part[key] for part in parts]) for key in ("P", "A", "state"))
-        return (
-            P.reshape(*batch, 3, 3),
-            A.reshape(*batch, 3, 3, 3, 3),
-            new_state.reshape(*batch, self.state_size),
-        )
+        inputs = StepInputs.checked(F, state, dt, self.state_size, self.compute_dtype)
+        self.follow_elastic()
+        return self._kept.stepper.updated(self.step_response, self.input_signature(), inputs)
 
     @devices.on_cpu
     def free_energy(self, F: ArrayLike, state: ArrayLike | None = None) -> np.ndarray:
         """The energy [...] that is stored at F [..., 3, 3] in this state, in the model's unit."""
-        states, old, _ = self._inputs(F, state, 0.0)
-        W, C = tf.constant(self.elastic.energy(states)), chain_rule.right_cauchy_green(tf.constant(states))
-        return self.stored_energy(W, C, tf.constant(old)).numpy().reshape(np.shape(F)[:-2])
+        inputs = StepInputs.checked(F, state, 0.0, self.state_size, self.compute_dtype)
+        self.follow_elastic()
+        W, C = (
+            tf.constant(self.elastic.energy(inputs.F)),
+            chain_rule.right_cauchy_green(tf.constant(inputs.F)),
+        )
+        return self.stored_energy(W, C, tf.constant(inputs.state)).numpy().reshape(inputs.batch)
 
     def curve_stress(self, curve: Curve, axis: int = 1) -> np.ndarray:
         """The stress [n] that a virgin specimen would show along this curve, in the curve's measure."""
@@ -356,31 +347,6 @@ class Inelastic(KerasTrainable):
                     weight.assign(weight.numpy() * self.output_scale / scale)
         self.scale.assign(scale)
         self.follow_elastic()
-
-    def _inputs(self, F: ArrayLike, state: ArrayLike | None, dt: ArrayLike) -> list[np.ndarray]:
-        """F [n, 3, 3], the state [n, `state_size`] and dt [n], fit to be used."""
-        states, batch = checked_deformations(F), np.shape(F)[:-2]
-        old = np.zeros(self.state_size) if state is None else np.asarray(state, float)
-        if old.shape not in ((self.state_size,), (*batch, self.state_size)) or not np.isfinite(old).all():
-            raise InputError(
-                f"`state` must be finite, of shape {[*batch, self.state_size]}, not {list(old.shape)}."
-            )
-        steps = np.asarray(dt, float)
-        if steps.shape not in ((), batch) or not (np.isfinite(steps) & (steps >= 0)).all():
-            raise InputError(f"`dt` must be finite and not negative: one number, or of shape {list(batch)}.")
-        old = np.broadcast_to(old, (*batch, self.state_size)).reshape(-1, self.state_size)
-        self.follow_elastic()
-        return [
-            one.astype(self.compute_dtype) for one in (states, old, np.broadcast_to(steps, batch).ravel())
-        ]
-
-    def _responder(self) -> Callable[..., dict[str, tf.Tensor]]:
-        """`step_response`: eager at first, and as a graph for any number of states once that pays."""
-        kept = self._kept
-        kept.updates += 1
-        if kept.traced_step is None and kept.updates > _TRACE_AFTER:
-            kept.traced_step = tf.function(self.step_response, self.input_signature(), autograph=False)
-        return kept.traced_step or self.step_response
 
 
 def elastic_part(model: Hyperelastic | Inelastic) -> Hyperelastic:

@@ -45,24 +45,22 @@ class Added(NamedTuple):
     by_own: np.ndarray
 
 
-def softened_share(path: Path, W: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """η [N], for the weights 1/r, m and β."""
-    loss, m, beta = weights
-    largest = np.maximum(W[path.largest_so_far(W)], 0)
-    return 1 - loss * erf((largest - W) / (m + beta * largest + LEAST_WIDTH))
-
-
 @dataclass(frozen=True)
 class Softening:
     """Its weights are 1/r, m and β."""
 
     path: Path
 
+    def share(self, W: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """η [N]: what the elastic stress is multiplied by."""
+        loss, m, beta = weights
+        largest, width = _largest_and_width(W[self.path.largest_so_far(W)], m, beta)
+        return 1 - loss * erf((largest - W) / width)
+
     def __call__(self, elastic: Elastic, weights: np.ndarray) -> Added:
         loss, m, beta = weights
         peak = self.path.largest_so_far(elastic.energy)
-        largest = np.maximum(elastic.energy[peak], 0)
-        width = m + beta * largest + LEAST_WIDTH
+        largest, width = _largest_and_width(elastic.energy[peak], m, beta)
         x = (largest - elastic.energy) / width
         lost = erf(x)
         # The change of the stress as the gap below the largest energy grows.
@@ -73,6 +71,12 @@ class Softening:
             steep[:, None] * of_gap - (loss * lost)[:, None] * elastic.stress_slopes,
             np.column_stack([-lost * elastic.stress, -steep * x, -steep * x * largest]),
         )
+
+
+def _largest_and_width(peak: np.ndarray, m: float, beta: float) -> tuple[np.ndarray, np.ndarray]:
+    """Wm and m + β Wm, given the largest energy so far."""
+    largest = np.maximum(peak, 0)
+    return largest, m + beta * largest + LEAST_WIDTH
 
 
 def viscous_metrics(path: Path, times: np.ndarray) -> Symmetric:

@@ -15,7 +15,7 @@ from cannzoo.layers.history.arithmetic import Symmetric, adjugate, decay
 from cannzoo.mechanics import Loads
 from cannzoo.mechanics.features import PAIRS
 from cannzoo.mechanics.loads import stress_basis
-from cannzoo.models.history.effects import Elastic, Scaled, maxwell_stresses, softened_share, viscous_metrics
+from cannzoo.models.history.effects import Elastic, Scaled, Softening, maxwell_stresses, viscous_metrics
 from cannzoo.models.history.path import Path, refined
 from cannzoo.models.hyperelastic import Hyperelastic
 from cannzoo.optimizers.compiled import flatten
@@ -126,7 +126,7 @@ class Simulation:
         stiffness = np.moveaxis(powers[1:] - elastic, 0, -1) / _NUDGE
         share = np.ones(len(W))
         if self.softening is not None:
-            share = softened_share(path, W, flatten(self.softening.get_weights()))
+            share = Softening(path).share(W, flatten(self.softening.get_weights()))
         stresses, branches = share[:, None] * elastic, []
         if (layer := self.viscosity) is not None:
             strengths, steps = layer.strength.numpy(), path.dt / layer.times[:, None]

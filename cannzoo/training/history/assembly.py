@@ -10,7 +10,8 @@ from cannzoo.models import Hyperelastic, Inelastic
 from cannzoo.models.history.path import packed
 from cannzoo.optimizers import LevenbergMarquardt, Solution
 from cannzoo.optimizers.compiled import flatten
-from cannzoo.training.history.surrogate import FINAL, Guess, Surrogate
+from cannzoo.training.history.guess import Guess
+from cannzoo.training.history.surrogate import FINAL, Surrogate
 from cannzoo.training.rows import Rows
 from cannzoo.training.trained import Trained
 

@@ -185,7 +185,7 @@ def slack(record: Record) -> list[str]:
     """A sentence if a specimen comes back to no load well before it comes back to rest."""
     if not record.slack.any():
         return []
-    strain = np.concatenate([np.abs(series.curve.strain) for series in record.data.series])[
+    strain = record.at_rows([np.abs(series.curve.strain) for series in record.data.series])[
         record.slack
     ].max()
     said = f"After unloading, the specimen carries no load up to a strain of {strain:.2g}"

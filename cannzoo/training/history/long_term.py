@@ -10,9 +10,10 @@ from cannzoo.models import Inelastic
 from cannzoo.models.history.least_squares import LEAST_LONG_TERM
 from cannzoo.training.findings import POOR
 from cannzoo.training.history.assembly import TrainedHistory
+from cannzoo.training.history.guess import INDEPENDENT, Guess
 from cannzoo.training.history.search import EXACT
 from cannzoo.training.history.selection import Selection
-from cannzoo.training.history.surrogate import INDEPENDENT, SEARCH, SLOWER, Guess, Surrogate
+from cannzoo.training.history.surrogate import SEARCH, SLOWER, Surrogate
 
 # A hold has settled if stress over strain changes by less than the first share in its second half, as far as
 # the noise lets one see, and if the noise would not hide the second.

@@ -112,8 +112,7 @@ class Record:
     @cached_property
     def slack(self) -> np.ndarray:
         """Which rows [n] carry no load after an unloading, in a specimen that is not yet back at rest."""
-        masks = [_slack(series) for series in self.data.series]
-        return np.concatenate(masks)[np.cumsum([0, *map(len, masks)])[self.rows.series] + self.index]
+        return self.at_rows([_slack(series) for series in self.data.series])
 
     @property
     def only_recovers(self) -> bool:
@@ -129,6 +128,10 @@ class Record:
         peaks = [self.reach[self.rows.series == number].max() for number in np.unique(self.rows.series)]
         holds = all(curve.holds and not curve.unloads for curve in self.data.curves)
         return holds and min(peaks) > _SAME_AMPLITUDE * max(peaks)
+
+    def at_rows(self, values: list[np.ndarray]) -> np.ndarray:
+        """Those [n] of the record's rows, out of an array for each whole series."""
+        return np.concatenate(values)[np.cumsum([0, *map(len, values)])[self.rows.series] + self.index]
 
     def kinds(self, path: Path) -> np.ndarray:
         """A number [N] for each step, shared by the steps that have one elastic curve.
@@ -171,9 +174,8 @@ class Record:
         First loading past all that is kept stays in, since no history can tell the energy there.
         """
         rows, test = self.rows, self.kind // 2
-        levels = np.concatenate([series.curve.levels for series in self.data.series])
-        starts = np.cumsum([0, *(len(series.stress) for series in self.data.series)])
-        runs = np.column_stack([test, rows.series, levels[starts[rows.series] + self.index]])
+        levels = self.at_rows([series.curve.levels for series in self.data.series])
+        runs = np.column_stack([test, rows.series, levels])
         found, run = np.unique(runs[rows.counted], axis=0, return_inverse=True)
         has_like = np.bincount(found[:, 0])[found[:, 0]] > 1
         fold = np.full(len(rows), -1)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from cannzoo.data import Curve, Experiment
+from cannzoo.training.history.guess import Guess
 from cannzoo.training.history.record import Record
-from cannzoo.training.history.surrogate import Guess, Surrogate
+from cannzoo.training.history.surrogate import Surrogate
 
 _POINTS = 40
 # In medians of the noise's size, which is 2.7 standard deviations.

@@ -6,7 +6,8 @@ from statistics import fmean
 import numpy as np
 
 from cannzoo.folder import Candidate
-from cannzoo.training.history.surrogate import FOLD, SEARCH, Branch, Guess, Surrogate
+from cannzoo.training.history.guess import Branch, Guess
+from cannzoo.training.history.surrogate import FOLD, SEARCH, Surrogate
 
 MAX_BRANCHES = 6
 BRANCH_NAMES: dict[Branch, str] = {"maxwell": "Maxwell", "scaled": "scaled"}

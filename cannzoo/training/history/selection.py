@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from cannzoo.errors import InputError, option
+from cannzoo.training.history.guess import Guess
 from cannzoo.training.history.record import Record
 from cannzoo.training.history.search import COARSENESS, Trial, searched, validate
-from cannzoo.training.history.surrogate import FINAL, Guess, Surrogate
+from cannzoo.training.history.surrogate import FINAL, Surrogate
 from cannzoo.training.job import Job
 
 # Each kind of test has an elastic curve of its own in the search.

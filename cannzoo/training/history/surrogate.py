@@ -5,13 +5,11 @@ seconds. So each kind of test gets a free elastic curve: a base energy W₀, who
 spline of the strain. That serves fibres and foams as well as rubber.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
-from scipy.interpolate import BSpline, make_interp_spline
 from scipy.linalg import block_diag
 from scipy.optimize import least_squares
 
@@ -21,23 +19,15 @@ from cannzoo.models import Inelastic
 from cannzoo.models.history.effects import Effect, Elastic, Maxwell, Scaled, Softening, with_effects
 from cannzoo.models.history.least_squares import LEAST_LONG_TERM
 from cannzoo.models.history.path import Path, refined
+from cannzoo.training.history.guess import Branch, Guess
 from cannzoo.training.history.record import Record, plain_energy
 from cannzoo.training.history.specimens import Specimens
+from cannzoo.training.history.splines import CENTRES, smoothness, splines
 
-Branch = Literal["maxwell", "scaled"]
-
-_KNOTS = np.r_[0, 0, 0, 0, 0.07, 0.17, 0.3, 0.45, 0.6, 0.75, 0.88, 1, 1, 1, 1]
-_SPLINES = BSpline(_KNOTS, np.eye(len(_KNOTS) - 4), 3)
-_CENTRES = np.convolve(_KNOTS[1:-1], np.ones(3) / 3, "valid")
 _NEO_HOOKEAN_TANGENT = np.eye(9).reshape(3, 3, 3, 3) + np.eye(9).reshape(3, 3, 3, 3).swapaxes(2, 3)
-# Misfit is smooth, so a record holds about this many independent values of it.
-INDEPENDENT = 30
-# What is expected before the data speak, as standard deviations: of the slope of a spline's logarithm, of its
-# change at a knot, of m over the largest energy, of β, and of a branch's share of the measured stiffness.
-_SLOPE, _BEND, _WIDTH, _BETA, _STRENGTH = 10.0, 1.5, 0.3, 1.0, 2.0
-# That of the change in a spline's curvature at a knot, at strains that only creep has reached. A free curve
-# could level off there, and pass the creep off as elastic.
-_TWIST = 0.3
+# What is expected before the data speak, as standard deviations: of m over the largest energy, of β, and of
+# a branch's share of the measured stiffness.
+_WIDTH, _BETA, _STRENGTH = 0.3, 1.0, 2.0
 # The test for a branch that is slower than the data puts one at this multiple of their length.
 SLOWER = 3.0
 
@@ -53,45 +43,6 @@ class Effort(NamedTuple):
 FOLD, SEARCH, FINAL = Effort(10, 1e-2), Effort(30, 1e-3), Effort(40, 1e-5, specimens=True)
 
 
-@dataclass(frozen=True, eq=False)
-class Guess:
-    """The weights of a surrogate, with stresses in units of the largest that was measured.
-
-    `shape` are the splines' coefficients, as shares of those of first loading. `softening` is 1/r, m and β,
-    or empty. `misfit` is the weighted mean squared error that the weights leave, and `noise` the root of
-    the part of it that changes from each row to the next.
-    """
-
-    shape: np.ndarray
-    softening: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    branch: Branch | None = None
-    strengths: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    log_tau: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    misfit: float = 0.01
-    noise: float = 0.0
-
-    @property
-    def parts(self) -> list[np.ndarray]:
-        return [self.shape, self.softening, self.strengths, self.log_tau]
-
-    @property
-    def weights(self) -> np.ndarray:
-        return np.concatenate(self.parts)
-
-    @property
-    def on_floor(self) -> bool:
-        """Whether the branches have taken the place of the elastic curve, along some of it."""
-        return bool(np.count_nonzero(self.shape < 2 * LEAST_LONG_TERM) > 1)
-
-    def with_weights(self, weights: np.ndarray) -> "Guess":
-        shape, softening, strengths, log_tau = np.split(weights, np.cumsum([*map(len, self.parts)])[:-1])
-        return replace(self, shape=shape, softening=softening, strengths=strengths, log_tau=log_tau)
-
-    def with_branches(self, strengths: np.ndarray, log_tau: np.ndarray) -> "Guess":
-        """With these further branches."""
-        return replace(self, strengths=np.r_[self.strengths, strengths], log_tau=np.r_[self.log_tau, log_tau])
-
-
 class Surrogate:
     """The least squares of a record along a path, around a base `energy` [N] that reads `stress` [N]."""
 
@@ -100,7 +51,7 @@ class Surrogate:
         self.scale = float(np.abs(record.rows.stress[record.rows.counted]).max())
         self.target = record.rows.stress / self.scale
         self._kinds = np.unique(record.kinds(path), return_inverse=True)[1]
-        self._factors, self._mean_factors = _splines(energy, self._kinds)
+        self._factors, self._mean_factors = splines(energy, self._kinds)
         self._energy, self._stress = np.maximum(energy, 0), stress
         self.sizes = np.ones(self._factors.shape[1])
         self._strain = _strain_map(_NEO_HOOKEAN_TANGENT, record.rows.compressible, "isotropic")
@@ -173,11 +124,9 @@ class Surrogate:
 
         What is expected counts in proportion to the start's misfit, and so not at all for exact data.
         """
-        weight = self.record.rows.weight if left_out is None else self.record.rows.weight * ~left_out
-        root = np.sqrt(weight / np.count_nonzero(weight)) * self.scale
-        noise = min(start.noise**2, start.misfit)
-        doubt = np.sqrt((start.misfit - noise) / INDEPENDENT + noise / np.count_nonzero(weight))
-        prior, splines = doubt * self._expected(start), len(start.shape)
+        root = self.roots(left_out)
+        doubt = start.doubt(np.count_nonzero(root))
+        prior, count = doubt * self._expected(start), len(start.shape)
         weights, (low, high) = start.weights, self.bounds(start)
         free = np.ones(len(weights), bool) if held is None else ~held
         specimens = self._specimens(start, root, doubt) if effort.specimens else Specimens.alike()
@@ -189,10 +138,7 @@ class Surrogate:
             rows = specimens.allowed_for(root[:, None] * np.column_stack([J, stress - self.target]))
             # The splines are smooth in their logarithms.
             expected, slopes = weights.copy(), np.ones(len(weights))
-            expected[:splines], slopes[:splines] = (
-                np.log(self.sizes * weights[:splines]),
-                1 / weights[:splines],
-            )
+            expected[:count], slopes[:count] = np.log(self.sizes * weights[:count]), 1 / weights[:count]
             last["J"] = np.vstack([rows[:, :-1], prior * slopes])[:, free]
             return np.r_[rows[:, -1], prior @ expected]
 
@@ -213,15 +159,19 @@ class Surrogate:
             found, misfit=misfit, noise=min(float(np.linalg.norm(self.record.noise(misses))), misfit**0.5)
         )
 
+    def roots(self, left_out: np.ndarray | None = None) -> np.ndarray:
+        """The factors [n] that make the sum of the rows' squared misses their weighted mean."""
+        weight = self.record.rows.weight if left_out is None else self.record.rows.weight * ~left_out
+        return np.sqrt(weight / np.count_nonzero(weight)) * self.scale
+
     def _specimens(self, guess: Guess, root: np.ndarray, doubt: float) -> Specimens:
         stress = self.linearised(guess)[0]
         return Specimens.of(self.record.rows.loads.curve, root * stress, root * (stress - self.target), doubt)
 
     def by_specimen(self, guess: Guess) -> tuple[float, float]:
         """The error if each curve has a stiffness of its own, and the sum of their squared offsets."""
-        rows = self.record.rows
-        root = np.sqrt(rows.weight / np.count_nonzero(rows.weight)) * self.scale
-        (stress, J), curve = self.linearised(guess), rows.loads.curve
+        root, curve = self.roots(), self.record.rows.loads.curve
+        stress, J = self.linearised(guess)
         fitted = root * stress
         misses = root * self.target - fitted
         squares = np.bincount(curve, fitted * fitted) + 1e-300
@@ -268,26 +218,22 @@ class Surrogate:
 
     def _expected(self, guess: Guess) -> np.ndarray:
         """Rows [k, p] whose product with the weights is expected to be about ±1."""
-        slopes = np.diff(np.eye(len(_CENTRES)), axis=0) / np.diff(_CENTRES)[:, None]
-        steps = np.vstack([slopes / _SLOPE, np.diff(slopes, axis=0) / _BEND])
         softening = [0.0, 1 / (_WIDTH * self.largest_energy), 1 / _BETA] if len(guess.softening) else []
         count, strength = len(guess.strengths), _STRENGTH * self._strengths[guess.branch]
         own = np.diag(np.r_[softening, [1 / strength] * count, np.zeros(count)])
-        curvatures = np.diff(slopes, axis=0) / ((_CENTRES[2:] - _CENTRES[:-2]) / 2)[:, None]
-        twists = np.diff(curvatures, axis=0) / _TWIST
-        return block_diag(*[np.vstack([steps, twists[crept[3:]]]) for crept in self._only_crept], own)
+        return block_diag(*map(smoothness, self._only_crept), own)
 
     @cached_property
     def _only_crept(self) -> np.ndarray:
         """For each kind of test, which splines [k, p] lie at strains that were first reached by creep."""
         record = self.record
         loading = record.first_loading & record.rows.counted
-        factors = self._factors[self.path.rows].reshape(len(loading), -1, len(_CENTRES))
+        factors = self._factors[self.path.rows].reshape(len(loading), -1, len(CENTRES))
         ramped, crept = (
-            (factors[loading & own] @ _CENTRES).max(0, initial=0)[:, None]
+            (factors[loading & own] @ CENTRES).max(0, initial=0)[:, None]
             for own in (~record.from_creep_on, record.from_creep_on)
         )
-        return (crept > ramped) & (ramped < _CENTRES)
+        return (crept > ramped) & (ramped < CENTRES)
 
     def _secants(self) -> np.ndarray:
         """The measured over the base's stress [p] around each spline, on first loading."""
@@ -296,7 +242,7 @@ class Surrogate:
         counted = record.rows.counted * np.where(record.first_loading, 1.0, 1e-3)
         support = (self._factors[steps] * (counted * size)[:, None]).T
         measured, base = (
-            one.reshape(-1, _SPLINES.c.shape[1]) for one in (support @ np.abs(self.target), support @ size)
+            one.reshape(-1, len(CENTRES)) for one in (support @ np.abs(self.target), support @ size)
         )
         overall = measured.sum() / base.sum()
         sizes = np.full(base.shape, overall)
@@ -309,19 +255,3 @@ class Surrogate:
 def _strain_map(tangent: np.ndarray, compressible: bool, symmetry: str) -> StrainMap:
     """That of a base energy with this tangent at rest."""
     return StrainMap(stiffness_root(tangent, compressible), compressible, symmetry != "isotropic")
-
-
-def _splines(energy: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each kind's splines [N, p] of a strain that grows with the energy, and their means over the energy."""
-    count, grid = _SPLINES.c.shape[1], np.linspace(1e-6, 1, 600)
-    factors, means = np.zeros((2, len(energy), (kinds.max() + 1) * count))
-    for kind in range(kinds.max() + 1):
-        own, columns = kinds == kind, slice(kind * count, (kind + 1) * count)
-        strain = np.sqrt(np.log1p(np.maximum(energy[own], 0)))
-        reach = strain.max() + 1e-9
-        energies = np.expm1((reach * grid) ** 2)
-        values = _SPLINES(grid)
-        integrals = energies[0] * values[0] + cumulative_trapezoid(values, energies, axis=0, initial=0)
-        factors[own, columns] = _SPLINES(strain / reach)
-        means[own, columns] = make_interp_spline(grid, integrals / energies[:, None], k=1)(strain / reach)
-    return factors, means

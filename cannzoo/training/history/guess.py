@@ -1,0 +1,57 @@
+"""The weights of a history around a stand-in for the elastic energy."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from cannzoo.models.history.least_squares import LEAST_LONG_TERM
+
+Branch = Literal["maxwell", "scaled"]
+
+# Misfit is smooth, so a record holds about this many independent values of it.
+INDEPENDENT = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """The weights of a surrogate, with stresses in units of the largest that was measured.
+
+    `shape` are the splines' coefficients, as shares of those of first loading. `softening` is 1/r, m and β,
+    or empty. `misfit` is the weighted mean squared error that the weights leave, and `noise` the root of
+    the part of it that changes from each row to the next.
+    """
+
+    shape: np.ndarray
+    softening: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    branch: Branch | None = None
+    strengths: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    log_tau: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    misfit: float = 0.01
+    noise: float = 0.0
+
+    @property
+    def parts(self) -> list[np.ndarray]:
+        return [self.shape, self.softening, self.strengths, self.log_tau]
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.concatenate(self.parts)
+
+    @property
+    def on_floor(self) -> bool:
+        """Whether the branches have taken the place of the elastic curve, along some of it."""
+        return bool(np.count_nonzero(self.shape < 2 * LEAST_LONG_TERM) > 1)
+
+    def doubt(self, rows: int) -> float:
+        """The root of the change in misfit that is worth one variance, in a record of so many rows."""
+        noise = min(self.noise**2, self.misfit)
+        return float(np.sqrt((self.misfit - noise) / INDEPENDENT + noise / rows))
+
+    def with_weights(self, weights: np.ndarray) -> "Guess":
+        shape, softening, strengths, log_tau = np.split(weights, np.cumsum([*map(len, self.parts)])[:-1])
+        return replace(self, shape=shape, softening=softening, strengths=strengths, log_tau=log_tau)
+
+    def with_branches(self, strengths: np.ndarray, log_tau: np.ndarray) -> "Guess":
+        """With these further branches."""
+        return replace(self, strengths=np.r_[self.strengths, strengths], log_tau=np.r_[self.log_tau, log_tau])
