@@ -15,6 +15,7 @@ from cannzoo.data.modes import LOAD_MODES
 from cannzoo.data.sweep import sweep
 from cannzoo.errors import InputError, option
 from cannzoo.folder import Card, Model, ModelLike, resolve
+from cannzoo.folder.band import band_edges
 from cannzoo.mechanics import Loads, deformation
 from cannzoo.models import Inelastic, elastic_part
 from cannzoo.result import Solid
@@ -100,7 +101,8 @@ def _stresses(model: Model, card: Card, curve: Curve, axis: int) -> dict[str, np
     stress = model.curve_stress(curve, axis)
     if not card.band:
         return {"predicted": stress}
-    low, high = card.band.edges(Loads.along(curve, axis, compressible=_is_compressible(model)), stress)
+    loads = Loads.along(curve, axis, compressible=_is_compressible(model))
+    low, high = band_edges(card.band, model, loads, stress)
     return {"predicted": stress, "low": low, "high": high}
 
 

@@ -14,7 +14,7 @@ from cannzoo.data.states import States
 from cannzoo.errors import InputError
 from cannzoo.files import new_folder
 from cannzoo.folder import Candidate, Card, Estimate, Model, Score, write_card, write_model
-from cannzoo.folder.band import Band, Edges, population_of
+from cannzoo.folder.band import Band, Edges, band_edges, population_of
 from cannzoo.folder.card import Source, StoredEstimate
 from cannzoo.folder.population import Population
 from cannzoo.mechanics import Loads
@@ -140,7 +140,7 @@ class FitResult(Generic[M]):
         loads = Loads.along(
             curve, axis, compressible=isinstance(self.model, Solid) and self.model.compressible
         )
-        return self.band.edges(loads, self.model.curve_stress(curve, axis))
+        return band_edges(self.band, self.model, loads, self.model.curve_stress(curve, axis))
 
     def summary(self) -> str:
         """What `cannzoo fit` prints."""

@@ -60,7 +60,7 @@ def _best_whole(selection: Selection, assemble: Callable[[Selection], _Whole]) -
     best = assemble(selection)
     for trial in selection.runners_up:
         if best.is_much_worse_than(max(best.selection.chosen.error, trial.error)):
-            other = assemble(selection.preferring(trial))
+            other = assemble(selection.preferring(trial, "fits less well around the energy"))
             if best.is_much_worse_than(other.trained.error):
                 best = other
     return best
@@ -131,7 +131,7 @@ class WithHistory(Family):
         """The family's fit of the relaxed curves. A rubber's tests of its volume go along as they are."""
         for_bulk = [] if relaxed.compressible else [curve for curve in data.curves if changes_volume(curve)]
         curves = relaxed.with_curves([*relaxed.curves, *for_bulk])
-        return self.elastic.fit_curves(curves, replace(job, weighting=_weighting(job)))
+        return self.elastic.fit_curves(curves, replace(job, weighting=_weighting(job), shows_rivals=False))
 
     def _assembled(
         self, elastic: Hyperelastic, relaxed: Experiment, selection: Selection, job: Job
@@ -254,7 +254,8 @@ def _with_history(
         determined = determines_long_term(selection, trained)
         details = details.joined(Card(time_window=record.window, long_term_determined=determined))
         notes += [*findings.time_notes(model, record, determined), *findings.one_amplitude(model, record)]
-    notes += [*findings.ambiguity(selection), *findings.untried(record), *findings.slack(record)]
+    notes += [*findings.ambiguity(selection), *findings.untried(record)]
+    notes += [*findings.slack(record), *findings.recovery(record)]
     # These speak of the fit to the relaxed curves, and are said again of the whole model.
     stale = [*unidentified(elastic.parameters), *(one for one in elastic.notes if "The fit is poor" in one)]
     notes += [*poor_fit(trained.error), *(note for note in elastic.notes if note not in stale)]
@@ -274,7 +275,6 @@ def _with_history(
         parameters=parameters,
         ranking=list(ranking),
         reason=reason,
-        rivals={},
         band=findings.history_band(band, trained, selection),
         notes=notes,
         details=elastic.details.joined(details),

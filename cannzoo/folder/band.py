@@ -3,8 +3,10 @@
 import numpy as np
 import pydantic
 
+from cannzoo.folder.alternatives import Alternative, allowed_stresses
 from cannzoo.folder.population import Population
 from cannzoo.mechanics import Loads, strain
+from cannzoo.models import Inelastic
 from cannzoo.prior import Posterior
 from cannzoo.prior.distance import distance_from_paths
 from cannzoo.prior.posterior import NORMAL_95, Doubt
@@ -130,12 +132,14 @@ class HistoryBand(pydantic.BaseModel, allow_inf_nan=False):
     """That of a material with a history.
 
     A measurement errs by `scatter` times hypot(the stress, `floor`). Away from the measured modes and
-    strains, the whole stress is as much in doubt as the elastic one.
+    strains, the whole stress is as much in doubt as the elastic one. The `alternatives` are other histories
+    that the record allows. Their stresses take the model, so `band_edges` adds them.
     """
 
     of_elastic: MeanBand
     scatter: float
     floor: float
+    alternatives: list[Alternative] = []
 
     def edges(self, loads: Loads, stress: np.ndarray) -> Edges:
         size = np.hypot(stress, self.floor)
@@ -150,6 +154,16 @@ class HistoryBand(pydantic.BaseModel, allow_inf_nan=False):
 
 
 Band = MeanBand | PopulationBand | HistoryBand
+
+
+def band_edges(band: Band, model: object, loads: Loads, stress: np.ndarray) -> Edges:
+    """The edges of a model's band around its `stress` [n], with what its history leaves in doubt."""
+    low, high = band.edges(loads, stress)
+    if not (isinstance(band, HistoryBand) and isinstance(model, Inelastic) and band.alternatives):
+        return low, high
+    changes = np.nan_to_num(allowed_stresses(model, band.alternatives, loads) - stress)
+    below, above = changes.min(0, initial=0), changes.max(0, initial=0)
+    return stress - np.hypot(stress - low, below), stress + np.hypot(high - stress, above)
 
 
 def population_of(band: Band | None) -> Population | None:

@@ -14,7 +14,6 @@ from cannzoo.data import Curve, Experiment
 from cannzoo.errors import InputError, option
 from cannzoo.layers import StructureTensor
 from cannzoo.layers.history import Branches, HistoryLayer, OgdenRoxburgh, ScaledBranches
-from cannzoo.layers.history.scaled import stiffness_root
 from cannzoo.layers.parameters import Extent
 from cannzoo.layers.starts import is_at_start
 from cannzoo.mechanics import Loads
@@ -233,7 +232,7 @@ class Inelastic(KerasTrainable):
     def simulation(self) -> Simulation:
         """The model at its present weights, for following whole tests."""
         self.follow_elastic()
-        return Simulation(self.elastic, self.softening, self.viscosity, self.output_scale)
+        return self._simulation()
 
     def follow_elastic(self) -> None:
         """Give scaled branches the elastic stiffness at rest, if the elastic weights have changed.
@@ -244,8 +243,7 @@ class Inelastic(KerasTrainable):
             return
         weights = b"".join(one.tobytes() for one in [self.scale.numpy(), *self.elastic.get_weights()])
         if weights != self._kept.followed:
-            A = np.nan_to_num(self.elastic.tangent(np.eye(3))) / self.output_scale
-            root, stored = stiffness_root(A, self.compressible), self.viscosity.root
+            root, stored = self._simulation().strain_map().root, self.viscosity.root
             if np.abs(root - stored.numpy()).max() > 1e-9 * np.abs(root).max():
                 stored.assign(root)
             self._kept.followed = weights
@@ -332,6 +330,9 @@ class Inelastic(KerasTrainable):
         self, arrays: tuple[np.ndarray, ...], size: int | None, shuffle: bool = False
     ) -> tf.data.Dataset:
         return super()._batches(arrays, len(arrays[0]))
+
+    def _simulation(self) -> Simulation:
+        return Simulation(self.elastic, self.softening, self.viscosity, self.output_scale)
 
     def _response_to(self, x: np.ndarray) -> Response:
         """That of these rows, which is kept for the next step of an optimiser."""

@@ -13,6 +13,7 @@ from cannzoo.checks.paths import direction, mode_name
 from cannzoo.data import Curve, Series
 from cannzoo.data.modes import LOAD_MODES, LoadMode
 from cannzoo.data.repeats import same_tests
+from cannzoo.folder.band import band_edges
 from cannzoo.mechanics import Loads
 from cannzoo.models import Hyperelastic, Inelastic
 from cannzoo.result import FitResult
@@ -251,7 +252,7 @@ def _banded(result: Material, panels: list[Panel]) -> list[Panel]:
         traces += [trace for own in by_length for trace in {one.axis: one for one in own}.values()]
     if result.band and traces:
         loads = _loads(traces, result.model.compressible)
-        edges = result.band.edges(loads, np.concatenate([one.stress for one in traces]))
+        edges = band_edges(result.band, result.model, loads, np.concatenate([one.stress for one in traces]))
         for trace, own in zip(traces, _split(np.stack(edges), traces), strict=True):
             trace.band = own
     return panels

@@ -23,6 +23,8 @@ class Job:
     weighting: str = "absolute"
     progress: Progress = silent
     rows: int = 0
+    # Whether anyone will read how the automatic choice's winner compares with the others.
+    shows_rivals: bool = True
     # Studies vary these. The prior is by default the shipped one.
     prior: Prior | None = None
     tuning: Tuning = field(default_factory=Tuning)

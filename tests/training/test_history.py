@@ -78,8 +78,8 @@ def experiment(*curves):
     return Experiment(curves, "MPa", "synthetic")
 
 
-def selected(*curves):
-    data = experiment(*curves)
+def selected(*curves, compressible=False):
+    data = replace(experiment(*curves), compressible=compressible)
     return Selection.of(Record.of(data, history_rows(data, "absolute")), SimpleNamespace(progress=len))
 
 
@@ -109,6 +109,41 @@ def test_a_recovery_after_creep_is_not_taken_for_softening():
     selection = selected(creep(200, recovery=True))
     assert not len(selection.guess.softening)
     assert "recovery after creep" in findings.untried(selection.whole.record)[0]
+
+
+def test_creep_with_recovery_predicts_a_hold():
+    result = cannzoo.fit(experiment(creep(300, recovery=True)), "ckan")
+    time = ramp_and_hold(200)
+    hold = Curve("hold", "uniaxial", np.interp(time, [0, 2], [1, 1.15]), time=time)
+    truth = relaxed(time, tissue(hold.amount))
+    assert result.model.curve_stress(hold)[30:] == pytest.approx(truth[30:], rel=0.05)
+    assert any("recovery were not fitted" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("glued", [True, False])
+def test_one_loop_of_a_viscous_foam_shows_no_softening(glued):
+    time = np.linspace(0, 30, 81)
+    stretch = np.interp(time, [0, 15, 30], [1, 0.35, 1])
+    stress = relaxed(time, foam(stretch))
+    selection = selected(noisy(time, stretch, stress if glued else np.minimum(stress, 0)), compressible=True)
+    assert selection.guess.branch and not len(selection.guess.softening)
+
+
+def test_the_band_holds_a_hold_and_a_rate_that_a_short_test_cannot_tell():
+    def ramp(seconds, hold):
+        time = np.r_[np.linspace(0, seconds, 11), seconds + np.geomspace(hold / 30, hold, 30)]
+        stretch = np.interp(time, [0, seconds], [1, 1.25])
+        return Curve("ramp", "uniaxial", stretch, time=time), relaxed(time, tissue(stretch))
+
+    # Of the material's three times, this test shows only the middle one well.
+    seen, truth = ramp(10, 20)
+    result = cannzoo.fit(experiment(noisy(seen.time, seen.amount, truth)), "ckan")
+    low, high = result.bands(seen)
+    assert np.max(high - low) < 0.15 * truth.max()
+    for (curve, truth), row in ((ramp(10, 3000), -1), (ramp(0.01, 1), 10)):
+        table = cannzoo.predict(result, experiment(curve)).table
+        low, high = (table[f"{edge}_nominal_stress [MPa]"].to_numpy() for edge in ("low", "high"))
+        assert low[row] < truth[row] < high[row] and 0.2 < (high - low)[row] / truth[row] < 1.5
 
 
 @pytest.mark.parametrize(("factors", "effects"), [((0.97, 1.01, 1.03), 0), ((0.8, 1.0, 1.2), 1)])

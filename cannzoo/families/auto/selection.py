@@ -51,6 +51,8 @@ class Auto(EnergyFamily):
         entries, finding = self._ranked(rows, job)
         winner = entries[0]
         assert winner.trained is not None
+        if not job.shows_rivals:
+            return Choice(winner.trained, winner.family.name)
         # A bad point would be scored in the fold that leaves it out.
         sound = winner.trained.rows.counted[: len(rows)]
         # With fibres the folds would take several times as long as the fit, and they decide nothing.

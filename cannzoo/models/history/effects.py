@@ -8,7 +8,7 @@ grows in proportion to the steps, and nothing is compiled. Stresses are in units
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -19,6 +19,8 @@ from cannzoo.layers.history.maxwell import maxwell_step
 from cannzoo.layers.history.scaled import StrainMap, strain_gain
 from cannzoo.layers.history.softening import LEAST_WIDTH
 from cannzoo.models.history.path import FOREVER, Path, tests_of
+
+Branch = Literal["maxwell", "scaled", "quasi-linear"]
 
 # The imaginary step that gives a derivative exact to rounding.
 _NUDGE = 1e-30
@@ -35,6 +37,12 @@ class Elastic(NamedTuple):
     stress: np.ndarray
     energy_slopes: np.ndarray
     stress_slopes: np.ndarray
+
+    @classmethod
+    def bare(cls, energy: np.ndarray, stress: np.ndarray) -> "Elastic":
+        """With no weights to differentiate by."""
+        none = np.zeros((len(energy), 0))
+        return cls(energy, stress, none, none)
 
 
 class Added(NamedTuple):
@@ -145,11 +153,11 @@ class Scaled:
         total, total_slopes, by_beta, by_time = 0 * z, 0 * z_slopes, [], []
         for beta, log_tau in zip(*np.split(weights, 2), strict=True):
             h = path.dt * np.exp(-log_tau)
-            old, new = decay(h)
-            q = path.faded(old, new[:, None] * change)
-            slower = path.faded(old, (h * old)[:, None] * path.before(q) + (new - old)[:, None] * change)
+            q = _overstress(path, h, change)
+            slower = _overstress_by_log_tau(path, h, change, q)
             total += beta * q
             if change_slopes.size:
+                old, new = decay(h)
                 total_slopes += path.faded(old, (beta * new)[:, None, None] * change_slopes)
             by_beta.append(np.sum(q * z_rate, 1))
             by_time.append(beta * np.sum(slower * z_rate, 1))
@@ -186,7 +194,45 @@ class Scaled:
         return u @ axes, rate @ axes
 
 
-Effect = Softening | Maxwell | Scaled
+@dataclass(frozen=True, eq=False)
+class QuasiLinear:
+    """Fung's viscoelasticity, in which the elastic stress itself fades. Its weights are the β and then ln τ.
+
+    Many tissues and foams follow it, and scaled branches equal it only after a step from rest. It has no
+    energy and may not dissipate, so it is no layer: it only stands in for such a material.
+    """
+
+    path: Path
+
+    def __call__(self, elastic: Elastic, weights: np.ndarray) -> Added:
+        path = self.path
+        # The nominal stress fades, whichever measure the test reads.
+        measure = np.linalg.norm(path.reading @ path.F, axis=2).max(1, keepdims=True)
+        nominal = np.column_stack([elastic.stress, elastic.stress_slopes]) / measure
+        change = nominal - path.before(nominal)
+        total, by_beta, by_time = 0 * change, [], []
+        for beta, log_tau in zip(*np.split(weights, 2), strict=True):
+            h = path.dt * np.exp(-log_tau)
+            q = _overstress(path, h, change)
+            total += beta * q
+            by_beta.append(q[:, 0])
+            by_time.append(beta * _overstress_by_log_tau(path, h, change[:, :1], q[:, :1])[:, 0])
+        total *= measure
+        return Added(total[:, 0], total[:, 1:], measure * np.column_stack(by_beta + by_time))
+
+
+def _overstress(path: Path, h: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """q [N, r] with dq/dt = dz/dt − q/τ, where z makes this `change` [N, r] in steps of h [N] times τ."""
+    old, new = decay(h)
+    return path.faded(old, new[:, None] * change)
+
+
+def _overstress_by_log_tau(path: Path, h: np.ndarray, change: np.ndarray, q: np.ndarray) -> np.ndarray:
+    old, new = decay(h)
+    return path.faded(old, (h * old)[:, None] * path.before(q) + (new - old)[:, None] * change)
+
+
+Effect = Softening | Maxwell | Scaled | QuasiLinear
 
 
 def with_effects(

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from cannzoo.layers.history import Branches, MaxwellBranches, OgdenRoxburgh, ScaledBranches
 from cannzoo.layers.history.arithmetic import Symmetric, adjugate, decay
+from cannzoo.layers.history.scaled import StrainMap, stiffness_root
 from cannzoo.mechanics import Loads
 from cannzoo.mechanics.features import PAIRS
 from cannzoo.mechanics.loads import stress_basis
@@ -71,6 +72,13 @@ class Simulation:
         """The elastic energy [N], and the stress [N] that the path reads of it."""
         energies, stresses = self._elastic([path.F], path.reading[:, None])
         return energies[0], stresses[0, :, 0]
+
+    def strain_map(self) -> StrainMap:
+        """The one that scaled branches have around this energy, whether or not there are any."""
+        elastic = self.elastic
+        tangent = np.nan_to_num(elastic.tangent(np.eye(3))) / self.scale
+        root = stiffness_root(tangent, elastic.compressible)
+        return StrainMap(root, elastic.compressible, elastic.symmetry != "isotropic")
 
     def finds_own_shape(self, loads: Loads) -> bool:
         """Whether some free stretch under these loads depends on the weights."""
@@ -155,10 +163,10 @@ class Simulation:
     def _scaled(
         layer: ScaledBranches, path: Path, directions: np.ndarray, W: np.ndarray, elastic: np.ndarray
     ) -> np.ndarray:
-        weights, none = np.r_[layer.strength.numpy(), layer.log_tau.numpy()], np.zeros((len(W), 0))
+        weights = np.r_[layer.strength.numpy(), layer.log_tau.numpy()]
         effects = (Scaled(path, layer.strain_map, one) for one in directions.swapaxes(0, 1))
         pairs = zip(effects, elastic.T, strict=True)
-        return np.column_stack([effect(Elastic(W, own, none, none), weights).stress for effect, own in pairs])
+        return np.column_stack([effect(Elastic.bare(W, own), weights).stress for effect, own in pairs])
 
 
 def _moved(path: Path, shift: np.ndarray) -> np.ndarray:

@@ -62,6 +62,16 @@ def wrapped(elastic: Hyperelastic, guess: Guess, scale: float) -> Inelastic:
     return Inelastic(elastic, softening, viscosity)
 
 
+def unwrapped(model: Inelastic, shape: np.ndarray, scale: float) -> Guess:
+    """The model's history as that of a surrogate with this shape, whose stresses are in units of `scale`."""
+    softening = np.zeros(0) if model.softening is None else flatten(model.softening.get_weights())
+    guess = Guess(shape, softening)
+    if (layer := model.viscosity) is not None:
+        guess = replace(guess, branch="maxwell" if isinstance(layer, MaxwellBranches) else "scaled")
+        guess = guess.with_branches(layer.strength.numpy(), layer.log_tau.numpy())
+    return guess.rescaled(model.output_scale / scale)
+
+
 def around(elastic: Hyperelastic, guess: Guess, free: Surrogate) -> TrainedHistory:
     """The history of a `free` surrogate, fitted again around an energy that stays as it is."""
     record, scale = free.record, free.scale
@@ -80,7 +90,7 @@ def around(elastic: Hyperelastic, guess: Guess, free: Surrogate) -> TrainedHisto
     root = scale * np.sqrt(rows.weight / np.sum(rows.weight * rows.stress**2))
     residuals, factors = (
         root * (stress - surrogate.target),
-        _in_model_units(guess, scale / model.output_scale),
+        guess.unit_factors(scale / model.output_scale),
     )
     solution = Solution(guess.weights * factors, 0.0, misfits=[float(residuals @ residuals)])
     solution.residuals, solution.jacobian = residuals, root[:, None] * J / factors
@@ -130,10 +140,3 @@ def _with_branches(model: Inelastic, strengths: list[float], times: list[float])
     kind = MaxwellBranches if isinstance(model.viscosity, MaxwellBranches) else ScaledBranches
     softening = model.softening and OgdenRoxburgh(*model.softening.parameters(model.output_scale).values())
     return Inelastic(model.elastic, softening, kind(strengths, times))
-
-
-def _in_model_units(guess: Guess, ratio: float) -> np.ndarray:
-    """The factors [p] that take a guess's weights to a stress scale that is `ratio` times smaller."""
-    softening = [1.0, ratio, 1.0] if len(guess.softening) else []
-    strengths = np.full(len(guess.strengths), ratio if guess.branch == "maxwell" else 1.0)
-    return flatten([np.ones(len(guess.shape)), softening, strengths, np.ones(len(strengths))])

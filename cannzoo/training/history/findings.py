@@ -15,6 +15,7 @@ from cannzoo.models import Inelastic
 from cannzoo.prior.posterior import NORMAL_95
 from cannzoo.text import percent
 from cannzoo.training.estimates import covariance, estimates
+from cannzoo.training.history.alternatives import alternatives
 from cannzoo.training.history.assembly import TrainedHistory
 from cannzoo.training.history.record import Record
 from cannzoo.training.history.search import WITHIN_SCATTER, Trial
@@ -118,6 +119,7 @@ def _estimate(
 
 def history_band(elastic: MeanBand, trained: TrainedHistory, selection: Selection) -> HistoryBand:
     """A band that holds 90 % of the fitted rows, and of those that the search predicted."""
+    assert isinstance(trained.model, Inelastic)
     rows, searched, chosen = trained.rows, selection.thinned.record, selection.chosen
     floor = _FLOOR * float(np.abs(rows.stress[rows.counted]).max())
 
@@ -128,7 +130,10 @@ def history_band(elastic: MeanBand, trained: TrainedHistory, selection: Selectio
 
     left_out = 0.0 if chosen.predicted is None else spread(searched, chosen.predicted)
     return HistoryBand(
-        of_elastic=elastic, scatter=max(spread(trained, trained.predicted), left_out), floor=floor
+        of_elastic=elastic,
+        scatter=max(spread(trained, trained.predicted), left_out),
+        floor=floor,
+        alternatives=alternatives(trained.model, selection),
     )
 
 
@@ -183,15 +188,28 @@ def one_amplitude(model: Inelastic, record: Record) -> list[str]:
 
 def slack(record: Record) -> list[str]:
     """A sentence if a specimen comes back to no load well before it comes back to rest."""
-    if not record.slack.any():
+    left_out = record.out_of_contact & ~record.rows.counted
+    rows = left_out if left_out.any() else record.slack
+    if not rows.any():
         return []
-    strain = record.at_rows([np.abs(series.curve.strain) for series in record.data.series])[
-        record.slack
-    ].max()
-    said = f"After unloading, the specimen carries no load up to a strain of {strain:.2g}"
-    if not record.rows.counted[record.slack].any():
+    strains = record.at_rows([series.curve.strain for series in record.data.series])
+    said = (
+        f"After unloading, the specimen carries no load up to a strain of {np.abs(strains[rows]).max():.2g}"
+    )
+    if not record.rows.counted[rows].any():
         return [f"{said}. It is slack there, so those rows were not fitted, though R² counts them."]
     return [f"{said}. Permanent set is not modelled, so the model may be too soft at small strains."]
+
+
+def recovery(record: Record) -> list[str]:
+    """A sentence if the recovery after creep was left out of the fit."""
+    if not record.recovering.any() or record.rows.counted[record.recovering].any():
+        return []
+    return [
+        "The specimen recovers as a quasi-linear material does, which no kind of branch can. The model "
+        "follows that material's loading and holds. The rows of the recovery were not fitted, though R² "
+        "counts them, and the model is less accurate on unloading."
+    ]
 
 
 def untried(record: Record) -> list[str]:
@@ -201,7 +219,7 @@ def untried(record: Record) -> list[str]:
         notes.append(
             f"Viscosity was not tried, since the data have no time. Give one, or a {option('rate')}."
         )
-    if record.data.history == "auto" and not record.unloads:
+    if record.data.history == "auto" and not (record.unloads or record.only_recovers):
         notes.append(
             "Softening was not tried, since no test unloads. If the material softens, a cycle would show it."
         )

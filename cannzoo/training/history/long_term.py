@@ -63,15 +63,9 @@ def _has_settled(time: np.ndarray, secant: np.ndarray) -> bool:
 def _excludes_slower(surrogate: Surrogate, guess: Guess) -> bool:
     """Whether the data rule out that a quarter of the long-term stress relaxes after the tests have ended."""
     assert surrogate.window is not None
-    strength = 1 / 3
-    if guess.branch == "maxwell":
-        stress = surrogate.elastic(guess.shape).stress[surrogate.path.rows]
-        share = np.linalg.norm(stress) / np.linalg.norm(surrogate.target)
-        strength = 0.25 * share * surrogate.typical_strength("maxwell")
-    slower = replace(guess, shape=0.75 * guess.shape).with_branches(
-        np.array([strength]), np.log([SLOWER * surrogate.window[1]])
-    )
-    held = np.zeros(len(slower.weights), bool)
-    held[[-1, -1 - len(slower.strengths)]] = True
+    kept = replace(guess, shape=0.75 * guess.shape)
+    strength = surrogate.long_term_strength(kept) / 3
+    slower = kept.with_branches(np.array([strength]), np.log([SLOWER * surrogate.window[1]]))
+    held = slower.last_branches(1)
     # Four variances, of a misfit with so many independent values.
     return surrogate.fitted(slower, SEARCH, held=held).misfit > (1 + 4 / INDEPENDENT) * guess.misfit + EXACT

@@ -26,6 +26,8 @@ _FOLDS, _BLOCKS = 3, 9
 _SAME_AMPLITUDE = 0.7
 # A specimen is slack under this share of its largest stress, which matters past this share of its reach.
 _NO_LOAD, _SLACK_STRAIN = 0.01, 0.05
+# Noise may reach this share of the largest stress.
+_NOISY_LOAD = 0.03
 
 
 def history_rows(data: Experiment, error: str) -> Rows:
@@ -110,9 +112,26 @@ class Record:
         return self.index > np.array(begins)[self.rows.series]
 
     @cached_property
+    def recovering(self) -> np.ndarray:
+        """Which rows [n] come after the load of their test's last creep was taken off."""
+        unloading = [one.creep if one.curve.unloads else [] for one in self.data.series]
+        ends = [max((hold.stop for hold in holds), default=np.inf) for holds in unloading]
+        return self.index >= np.array(ends)[self.rows.series]
+
+    @cached_property
     def slack(self) -> np.ndarray:
         """Which rows [n] carry no load after an unloading, in a specimen that is not yet back at rest."""
         return self.at_rows([_slack(series) for series in self.data.series])
+
+    @cached_property
+    def out_of_contact(self) -> np.ndarray:
+        """Which rows [n] may be no measurement of the material: slack ones, and a foam's that carry no load.
+
+        A foam is stiff near rest, so a single row in which the platen has left it can mislead a fit.
+        """
+        if not self.rows.compressible:
+            return self.slack
+        return self.at_rows([_unloaded(series, _NOISY_LOAD) for series in self.data.series])
 
     @property
     def only_recovers(self) -> bool:
@@ -211,14 +230,20 @@ def plain_energy(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return np.maximum(energy, 0), np.sum((left - np.eye(3)) * path.reading, (1, 2))
 
 
-def _slack(series: Series) -> np.ndarray:
-    """None are if the load turns round, or if first loading had next to none at those strains either."""
+def _unloaded(series: Series, share: float) -> np.ndarray:
+    """The rows after an unloading with under this share of the largest load, unless the load turns round."""
     strain, load = np.abs(series.curve.strain), series.stress * np.sign(series.stress.sum())
-    none, first = _NO_LOAD * load.max(), strain >= np.maximum.accumulate(strain)
-    if not series.curve.unloads or load.min() < -3 * none or series.creep:
+    if not series.curve.unloads or load.min() < -_NOISY_LOAD * load.max() or series.creep:
         return np.zeros(len(load), bool)
-    idle, virgin = (load < none) & ~first, np.interp(strain, strain[first], load[first])
-    telling = idle & (virgin > 5 * none) & (strain > _SLACK_STRAIN * strain.max())
+    return (load < share * load.max()) & (strain < np.maximum.accumulate(strain))
+
+
+def _slack(series: Series) -> np.ndarray:
+    """None are if first loading had next to no load at those strains either."""
+    strain, load = np.abs(series.curve.strain), series.stress * np.sign(series.stress.sum())
+    idle, first = _unloaded(series, _NO_LOAD), strain >= np.maximum.accumulate(strain)
+    virgin = np.interp(strain, strain[first], load[first])
+    telling = idle & (virgin > 5 * _NO_LOAD * load.max()) & (strain > _SLACK_STRAIN * strain.max())
     return idle & (np.count_nonzero(telling) > 2)
 
 

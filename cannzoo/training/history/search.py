@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from cannzoo.folder import Candidate
-from cannzoo.training.history.guess import Branch, Guess
+from cannzoo.models.history.effects import Branch
+from cannzoo.training.history.guess import Guess
 from cannzoo.training.history.surrogate import FOLD, SEARCH, Surrogate
 
 MAX_BRANCHES = 6
@@ -28,6 +30,7 @@ _OUTCLASSED = 1.5
 # must explain this many variances of that.
 _USUAL_SCATTER, _BEYOND_SCATTER = 0.05, 4.0
 WITHIN_SCATTER = "within the scatter of specimens"
+MIMICS_VISCOSITY = "no better than viscosity alone"
 
 
 @dataclass(eq=False)
@@ -60,8 +63,15 @@ class Trial:
         return Candidate(self.label, symmetry, count, self.error, self.validated, None, self.verdict)
 
 
-def searched(surrogate: Surrogate, history: str) -> list[Trial]:
-    """The candidates that the option `history` and the data allow, with the chosen one first."""
+class Search(NamedTuple):
+    """The `trials`, chosen one first. The `quasi_linear` fit is no layer, so it is none of them."""
+
+    trials: list[Trial]
+    quasi_linear: Guess | None
+
+
+def searched(surrogate: Surrogate, history: str) -> Search:
+    """The candidates that the option `history` and the data allow."""
     softens = surrogate.record.unloads and history != "viscous"
     if history == "auto" and surrogate.record.only_recovers:
         softens = False
@@ -77,13 +87,36 @@ def searched(surrogate: Surrogate, history: str) -> list[Trial]:
     room = history == "both" or _gains(min(one.error for one in trials), noise, noise, 1.0)
     if softens and history in ("auto", "both") and room:
         trials += [Trial(_combined(surrogate, softened[0], one)) for one in viscous]
-    return _ranked(surrogate, trials, noise)
+    quasi_linear = _grown(surrogate, elastic, "quasi-linear") if relaxes else None
+    return Search(
+        _ranked(surrogate, trials, noise, quasi_linear if history == "auto" else None), quasi_linear
+    )
 
 
-def _ranked(surrogate: Surrogate, trials: list[Trial], noise: float) -> list[Trial]:
-    chosen = None
+def fits_clearly_better(guess: Guess, other: Guess) -> bool:
+    """Whether it gains as much over the other as an effect must."""
+    noise = min(guess.noise, other.noise)
+    return _gains(other.misfit**0.5, guess.misfit**0.5, noise, _FIRST_EFFECT)
+
+
+def _mimics_viscosity(trial: Trial, quasi_linear: Guess | None) -> bool:
+    """Whether a trial's softening only makes up for the way in which no branch unloads as Fung's law does."""
+    if quasi_linear is None or not len(trial.guess.softening):
+        return False
+    if trial.guess.branch:
+        return not fits_clearly_better(trial.guess, quasi_linear)
+    return fits_clearly_better(quasi_linear, trial.guess)
+
+
+def _ranked(
+    surrogate: Surrogate, trials: list[Trial], noise: float, quasi_linear: Guess | None
+) -> list[Trial]:
+    chosen, mimics = None, [one for one in trials if _mimics_viscosity(one, quasi_linear)]
+    for trial in mimics:
+        trial.verdict = MIMICS_VISCOSITY
     for effects in sorted({trial.effects for trial in trials}):
-        rivals = sorted((one for one in trials if one.effects == effects), key=lambda one: one.error)
+        rivals = [one for one in trials if one.effects == effects and one not in mimics]
+        rivals.sort(key=lambda one: one.error)
         share = _SECOND_EFFECT if chosen and chosen.effects else _FIRST_EFFECT
         for trial in rivals:
             if trial.error > _OUTCLASSED * rivals[0].error + _LEAST_GAIN:

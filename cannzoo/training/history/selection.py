@@ -8,7 +8,14 @@ import numpy as np
 from cannzoo.errors import InputError, option
 from cannzoo.training.history.guess import Guess
 from cannzoo.training.history.record import Record
-from cannzoo.training.history.search import COARSENESS, Trial, searched, validate
+from cannzoo.training.history.search import (
+    COARSENESS,
+    MIMICS_VISCOSITY,
+    Trial,
+    fits_clearly_better,
+    searched,
+    validate,
+)
 from cannzoo.training.history.surrogate import FINAL, Surrogate
 from cannzoo.training.job import Job
 
@@ -19,12 +26,16 @@ _RUNNERS_UP = 2
 
 @dataclass(frozen=True)
 class Selection:
-    """The `trials` on a `thinned` record, chosen one first, and that one's `guess` on the `whole` record."""
+    """The `trials` on a `thinned` record, chosen one first, and that one's `guess` on the `whole` record.
+
+    `quasi_linear` is the fit of Fung's law to the thinned record, if that has a time.
+    """
 
     trials: list[Trial]
     thinned: Surrogate
     whole: Surrogate
     guess: Guess
+    quasi_linear: Guess | None
 
     @classmethod
     def of(cls, record: Record, job: Job) -> Self:
@@ -36,24 +47,50 @@ class Selection:
             )
         job.progress("Looking for softening and viscosity")
         found = cls._searched(record)
-        if not (found.guess.branch and record.slack.any()):
+        if found._recovers_otherwise:
+            return found._without_recovery()
+        loose = record.out_of_contact
+        if not (found.chosen.effects and found.quasi_linear and loose.any()):
             return found
         # Branches would push a strip that has gone slack, so its zeros are no measurement of the material.
-        taut = cls._searched(replace(record, rows=record.rows.only(~record.slack)))
+        taut = cls._searched(replace(record, rows=record.rows.only(~loose)))
         if not taut.guess.branch:
             return found
         pushed = taut.whole.linearised(taut.guess)[0] * np.sign(record.rows.stress.sum()) < 0
-        return taut if pushed[record.slack].mean() > 0.5 else found
+        least = 0.0 if record.rows.compressible else 0.5
+        return taut if pushed[loose].mean() > least else found
 
     @classmethod
     def _searched(cls, record: Record) -> Self:
         thinned = Surrogate.free(record.thinned(), COARSENESS)
         thinned.window = record.window
-        trials = searched(thinned, record.data.history)
+        trials, quasi_linear = searched(thinned, record.data.history)
         if not trials[0].effects:
-            return cls(trials, thinned, thinned, trials[0].guess)
+            return cls(trials, thinned, thinned, trials[0].guess, quasi_linear)
         whole = Surrogate.free(record)
-        return cls(trials, thinned, whole, whole.fitted(thinned.carried_over(trials[0].guess, whole), FINAL))
+        guess = whole.fitted(thinned.carried_over(trials[0].guess, whole), FINAL)
+        return cls(trials, thinned, whole, guess, quasi_linear)
+
+    @property
+    def _recovers_otherwise(self) -> bool:
+        """Whether the material recovers from creep as Fung's law does, and as no kind of branch can."""
+        if not (self.quasi_linear and self.chosen.effects == 1 and self.guess.branch):
+            return False
+        return self.whole.record.only_recovers and fits_clearly_better(self.quasi_linear, self.chosen.guess)
+
+    def _without_recovery(self) -> Self:
+        """With the scaled branches of the quasi-linear material, for a fit to the creep alone.
+
+        Branches that had to follow the recovery too would bend the elastic curve, and miss every hold.
+        """
+        assert self.quasi_linear is not None
+        scaled = next(one for one in self.trials if one.guess.branch == "scaled" and one.effects == 1)
+        found = self if scaled is self.chosen else self.preferring(scaled, "relaxes less like the material")
+        fung = self.whole.fitted(self.thinned.carried_over(self.quasi_linear, self.whole), FINAL)
+        record = self.whole.record
+        whole = Surrogate.free(replace(record, rows=record.rows.only(~record.recovering)))
+        guess = replace(self.whole.carried_over(fung, whole), branch="scaled")
+        return replace(found, whole=whole, guess=guess)
 
     @property
     def chosen(self) -> Trial:
@@ -61,15 +98,16 @@ class Selection:
 
     @property
     def runners_up(self) -> list[Trial]:
-        """The next best histories that have no more effects than the chosen one."""
-        return [one for one in self.trials[1:] if 0 < one.effects <= self.chosen.effects][:_RUNNERS_UP]
+        """The next best histories with no more effects than the chosen one, and no needless softening."""
+        simple = [one for one in self.trials[1:] if 0 < one.effects <= self.chosen.effects]
+        return [one for one in simple if one.verdict != MIMICS_VISCOSITY][:_RUNNERS_UP]
 
-    def preferring(self, trial: Trial) -> Self:
-        """With another trial as the choice, since the family's energy does not suit the chosen one."""
+    def preferring(self, trial: Trial, verdict: str) -> Self:
+        """With another trial as the choice, and this `verdict` on the one that was chosen."""
         chosen = replace(trial, verdict="chosen")
         if chosen.validated is None:
             validate(self.thinned, chosen)
-        dropped = replace(self.chosen, verdict="fits less well around the energy")
+        dropped = replace(self.chosen, verdict=verdict)
         others = [one for one in self.trials[1:] if one is not trial]
         guess = self.whole.fitted(self.thinned.carried_over(trial.guess, self.whole), FINAL)
         return replace(self, trials=[chosen, dropped, *others], guess=guess)

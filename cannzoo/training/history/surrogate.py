@@ -16,10 +16,19 @@ from scipy.optimize import least_squares
 from cannzoo.layers import MaxwellBranches
 from cannzoo.layers.history.scaled import StrainMap, stiffness_root
 from cannzoo.models import Inelastic
-from cannzoo.models.history.effects import Effect, Elastic, Maxwell, Scaled, Softening, with_effects
+from cannzoo.models.history.effects import (
+    Branch,
+    Effect,
+    Elastic,
+    Maxwell,
+    QuasiLinear,
+    Scaled,
+    Softening,
+    with_effects,
+)
 from cannzoo.models.history.least_squares import LEAST_LONG_TERM
 from cannzoo.models.history.path import Path, refined
-from cannzoo.training.history.guess import Branch, Guess
+from cannzoo.training.history.guess import Guess
 from cannzoo.training.history.record import Record, plain_energy
 from cannzoo.training.history.specimens import Specimens
 from cannzoo.training.history.splines import CENTRES, smoothness, splines
@@ -28,6 +37,7 @@ _NEO_HOOKEAN_TANGENT = np.eye(9).reshape(3, 3, 3, 3) + np.eye(9).reshape(3, 3, 3
 # What is expected before the data speak, as standard deviations: of m over the largest energy, of β, and of
 # a branch's share of the measured stiffness.
 _WIDTH, _BETA, _STRENGTH = 0.3, 1.0, 2.0
+_TYPICAL_BETA = 3.0
 # The test for a branch that is slower than the data puts one at this multiple of their length.
 SLOWER = 3.0
 
@@ -44,35 +54,43 @@ FOLD, SEARCH, FINAL = Effort(10, 1e-2), Effort(30, 1e-3), Effort(40, 1e-5, speci
 
 
 class Surrogate:
-    """The least squares of a record along a path, around a base `energy` [N] that reads `stress` [N]."""
+    """The least squares of a record along a path, around a base `energy` [N] that reads `stress` [N].
 
-    def __init__(self, record: Record, path: Path, energy: np.ndarray, stress: np.ndarray) -> None:
+    Each kind of test has an elastic curve of its own, unless they are `pooled` to one function of the energy.
+    A fit keeps relaxation times in the `window`, and branches that it holds may lie anywhere in `times`.
+    """
+
+    def __init__(
+        self, record: Record, path: Path, energy: np.ndarray, stress: np.ndarray, pooled: bool = False
+    ) -> None:
         self.record, self.path, self.window = record, path, record.window
+        self.times: tuple[float, float] | None = None
         self.scale = float(np.abs(record.rows.stress[record.rows.counted]).max())
         self.target = record.rows.stress / self.scale
-        self._kinds = np.unique(record.kinds(path), return_inverse=True)[1]
-        self._factors, self._mean_factors = splines(energy, self._kinds)
+        kinds = np.zeros(len(path), int) if pooled else np.unique(record.kinds(path), return_inverse=True)[1]
+        self._factors, self._mean_factors = splines(energy, kinds)
         self._energy, self._stress = np.maximum(energy, 0), stress
         self.sizes = np.ones(self._factors.shape[1])
-        self._strain = _strain_map(_NEO_HOOKEAN_TANGENT, record.rows.compressible, "isotropic")
+        compressible = record.rows.compressible
+        self._strain = StrainMap(stiffness_root(_NEO_HOOKEAN_TANGENT, compressible), compressible)
 
     @classmethod
     def free(cls, record: Record, coarseness: float = 1.0) -> "Surrogate":
         """Around a neo-Hookean base, scaled so that a `shape` of ones is about the first loading."""
         path = refined(record.rows.loads, record.rows.compressible, coarseness)
         surrogate = cls(record, path, *plain_energy(path))
-        surrogate.sizes = surrogate._secants()
+        surrogate.sizes = surrogate.secants(surrogate.target)
         return surrogate
 
-    def around(self, model: Inelastic) -> "Surrogate":
+    def around(self, model: Inelastic, pooled: bool = False) -> "Surrogate":
         """Around the model's own energy, which a `shape` of ones is, at the free stretches that it takes."""
         simulation, loads = replace(model.simulation(), scale=self.scale), self.record.rows.loads
         moves = simulation.finds_own_shape(loads)
         path = model.simulation().followed(loads).path if moves else self.path
-        other = Surrogate(self.record, path, *simulation.elastic_along(path))
-        tangent = model.elastic.tangent(np.eye(3)) / self.scale
-        other._strain = _strain_map(tangent, model.compressible, model.symmetry)
-        if not moves and isinstance(model.viscosity, MaxwellBranches):
+        other = Surrogate(self.record, path, *simulation.elastic_along(path), pooled)
+        other.window = self.window
+        other._strain = simulation.strain_map()
+        if not (moves or pooled) and isinstance(model.viscosity, MaxwellBranches):
             other._maxwell = self._maxwell
         return other
 
@@ -92,6 +110,10 @@ class Surrogate:
         energies, stresses = self._columns
         return Elastic(energies @ shape, stresses @ shape, energies, stresses)
 
+    def factors(self, shape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The base energy [N] of each step, and what this shape multiplies its stress by there [N]."""
+        return self._energy, self._factors @ (self.sizes * shape)
+
     def linearised(self, guess: Guess) -> tuple[np.ndarray, np.ndarray]:
         """The stress [n] in every row, and its Jacobian by the guess's weights."""
         elastic = self.elastic(guess.shape)
@@ -102,6 +124,8 @@ class Surrogate:
             effects.append(self._scaled)
             factors = self._factors * self.sizes
             elastic = self._scaled.at_stiffness(elastic, factors @ guess.shape, factors)
+        elif len(guess.strengths):
+            effects.append(QuasiLinear(self.path))
         stress, J = with_effects(elastic, effects, guess.weights[len(guess.shape) :])
         return stress[self.path.rows], J[self.path.rows]
 
@@ -125,7 +149,7 @@ class Surrogate:
         What is expected counts in proportion to the start's misfit, and so not at all for exact data.
         """
         root = self.roots(left_out)
-        doubt = start.doubt(np.count_nonzero(root))
+        doubt = start.doubt(root)
         prior, count = doubt * self._expected(start), len(start.shape)
         weights, (low, high) = start.weights, self.bounds(start)
         free = np.ones(len(weights), bool) if held is None else ~held
@@ -184,10 +208,28 @@ class Surrogate:
 
     def typical_strength(self, branch: Branch | None) -> float:
         """That of a branch that is about as stiff as the measured material."""
-        if branch != "maxwell":
-            return 3.0
-        rows, plain = self.record.rows, plain_energy(self.path)[1][self.path.rows]
-        return float(np.sqrt(rows.weight @ self.target**2 / (rows.weight @ plain**2)))
+        return self._typical_modulus if branch == "maxwell" else _TYPICAL_BETA
+
+    def long_term_strength(self, guess: Guess) -> float:
+        """That of a branch of the guess's kind that is about as stiff as its elastic curve."""
+        if guess.branch != "maxwell":
+            return 1.0
+        stress = self.elastic(guess.shape).stress[self.path.rows]
+        return float(np.linalg.norm(stress) / np.linalg.norm(self.target) * self._typical_modulus)
+
+    def secants(self, stress: np.ndarray) -> np.ndarray:
+        """This stress [n] over the base's [p] around each spline, on first loading."""
+        record, steps = self.record, self.path.rows
+        size = np.abs(self._stress[steps])
+        counted = record.rows.counted * np.where(record.first_loading, 1.0, 1e-3)
+        support = (self._factors[steps] * (counted * size)[:, None]).T
+        measured, base = (one.reshape(-1, len(CENTRES)) for one in (support @ np.abs(stress), support @ size))
+        overall = measured.sum() / base.sum()
+        sizes = np.full(base.shape, overall)
+        for own, above, below in zip(sizes, measured, base, strict=True):
+            if len(seen := np.flatnonzero(below > 1e-9 * below.max())):
+                own[:] = np.interp(np.arange(len(own)), seen, above[seen] / below[seen])
+        return np.maximum(sizes, 1e-4 * overall).ravel()
 
     @cached_property
     def _columns(self) -> tuple[np.ndarray, np.ndarray]:
@@ -198,28 +240,30 @@ class Surrogate:
     @cached_property
     def _maxwell(self) -> Maxwell:
         assert self.window is not None
-        return Maxwell(self.path, np.log(self.window[0]), np.log(SLOWER * self.window[1]))
+        shortest, longest = self.times or (self.window[0], SLOWER * self.window[1])
+        return Maxwell(self.path, np.log(shortest), np.log(longest))
 
     @cached_property
     def _scaled(self) -> Scaled:
         return Scaled.following(self.path, self._strain)
 
     @cached_property
-    def _strengths(self) -> dict[Branch | None, float]:
-        return {branch: self.typical_strength(branch) for branch in ("maxwell", "scaled", None)}
+    def _typical_modulus(self) -> float:
+        rows, plain = self.record.rows, plain_energy(self.path)[1][self.path.rows]
+        return float(np.sqrt(rows.weight @ self.target**2 / (rows.weight @ plain**2)))
 
     def _typical(self, guess: Guess) -> np.ndarray:
         """The size [p] of a step in each weight that changes the stresses about alike."""
         softening = [1.0, 0.3 * self.largest_energy, 1.0] if len(guess.softening) else []
         count = len(guess.strengths)
         return np.r_[
-            np.ones(len(guess.shape)), softening, [self._strengths[guess.branch]] * count, [3.0] * count
+            np.ones(len(guess.shape)), softening, [self.typical_strength(guess.branch)] * count, [3.0] * count
         ]
 
     def _expected(self, guess: Guess) -> np.ndarray:
         """Rows [k, p] whose product with the weights is expected to be about ±1."""
         softening = [0.0, 1 / (_WIDTH * self.largest_energy), 1 / _BETA] if len(guess.softening) else []
-        count, strength = len(guess.strengths), _STRENGTH * self._strengths[guess.branch]
+        count, strength = len(guess.strengths), _STRENGTH * self.typical_strength(guess.branch)
         own = np.diag(np.r_[softening, [1 / strength] * count, np.zeros(count)])
         return block_diag(*map(smoothness, self._only_crept), own)
 
@@ -234,24 +278,3 @@ class Surrogate:
             for own in (~record.from_creep_on, record.from_creep_on)
         )
         return (crept > ramped) & (ramped < CENTRES)
-
-    def _secants(self) -> np.ndarray:
-        """The measured over the base's stress [p] around each spline, on first loading."""
-        record, steps = self.record, self.path.rows
-        size = np.abs(self._stress[steps])
-        counted = record.rows.counted * np.where(record.first_loading, 1.0, 1e-3)
-        support = (self._factors[steps] * (counted * size)[:, None]).T
-        measured, base = (
-            one.reshape(-1, len(CENTRES)) for one in (support @ np.abs(self.target), support @ size)
-        )
-        overall = measured.sum() / base.sum()
-        sizes = np.full(base.shape, overall)
-        for own, above, below in zip(sizes, measured, base, strict=True):
-            if len(seen := np.flatnonzero(below > 1e-9 * below.max())):
-                own[:] = np.interp(np.arange(len(own)), seen, above[seen] / below[seen])
-        return np.maximum(sizes, 1e-4 * overall).ravel()
-
-
-def _strain_map(tangent: np.ndarray, compressible: bool, symmetry: str) -> StrainMap:
-    """That of a base energy with this tangent at rest."""
-    return StrainMap(stiffness_root(tangent, compressible), compressible, symmetry != "isotropic")
