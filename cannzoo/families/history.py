@@ -253,7 +253,7 @@ def _with_history(
     if model.viscosity is not None:
         determined = determines_long_term(selection, trained)
         details = details.joined(Card(time_window=record.window, long_term_determined=determined))
-        notes += [*findings.time_notes(model, record, determined), *findings.one_amplitude(model, record)]
+        notes += [*findings.time_notes(record, determined), *findings.one_amplitude(model, record)]
     notes += [*findings.ambiguity(selection), *findings.untried(record)]
     notes += [*findings.slack(record), *findings.recovery(record)]
     # These speak of the fit to the relaxed curves, and are said again of the whole model.

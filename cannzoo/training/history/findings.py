@@ -249,18 +249,17 @@ def ambiguity(selection: Selection) -> list[str]:
     ]
 
 
-def time_notes(model: Inelastic, record: Record, long_term_determined: bool) -> list[str]:
-    """The window of times that the data determine, and whether they determine the long-term modulus."""
+def time_notes(record: Record, long_term_determined: bool) -> list[str]:
+    """The window of times that the data determine, and whether they determine how far it relaxes."""
     assert record.window is not None
     shortest, longest = record.window
-    modulus = f"The long-term shear modulus, {model.prony().long_term:.4g} {model.unit},"
     notes = [
         f"The data determine the response over times from {shortest:.3g} s to {longest:.3g} s. Anything "
         "faster or slower is extrapolation.",
-        f"{modulus} is determined: the relaxation ends within the tests."
+        "How far the material relaxes is determined: the relaxation ends within the tests."
         if long_term_determined
-        else f"{modulus} is not determined: the stress may go on relaxing after {longest:.3g} s. To find it, "
-        "hold a strain until the stress has settled.",
+        else f"How far the material relaxes is not determined: the stress may go on relaxing after "
+        f"{longest:.3g} s. To find out, hold a strain until the stress has settled.",
     ]
     if untimed := [repr(curve.name) for curve in record.data.curves if curve.time is None]:
         notes.append(
