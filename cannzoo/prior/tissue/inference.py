@@ -77,7 +77,7 @@ def smooth_fit(sample: Sample, frame: Frame, tuning: Tuning) -> SmoothFit:
         root = np.sqrt(sample.share) / (errors.relative * errors.size)
         # Curves differ in stiffness only as far as the errors show that they disagree.
         scatter = min(2 * errors.relative, tuning.curve_scale)
-        material = _settled(
+        material = _descended(
             material,
             sample,
             root,
@@ -167,7 +167,9 @@ class _CloseFit:
             return least + _non_negative(Squares(squares.matrix, squares.target - squares.matrix @ least))
 
         departure = self._departure(material)
-        return _settled(material, sample, self._root(sample, material.stress(sample.loads)), departure, solve)
+        return _descended(
+            material, sample, self._root(sample, material.stress(sample.loads)), departure, solve
+        )
 
     def _root(self, sample: Sample, fitted: np.ndarray) -> np.ndarray:
         """The root of each row's weight: mostly that of R², and enough of the relative error for the toe."""
@@ -182,7 +184,7 @@ def _non_negative(squares: Squares) -> np.ndarray:
     return Squares.of(squares.matrix, squares.target, np.ones(len(squares.target))).non_negative()
 
 
-def _settled(
+def _descended(
     material: Material,
     sample: Sample,
     root: np.ndarray,
@@ -196,26 +198,24 @@ def _settled(
     Each series may differ in stiffness by about the share `scatter`.
     """
 
-    def squares(weights: np.ndarray) -> Squares:
-        states = material.with_weights(weights).balanced(sample.loads)
-        rows = root[:, None] * np.column_stack([material.matrix(states), sample.stress])
+    def squares(near: Material) -> Squares:
+        rows = root[:, None] * np.column_stack([near.matrix(near.balanced(sample.loads)), sample.stress])
         rows = with_series_factors(rows, rows[:, -1], sample.series, scatter)
         return Squares(rows[:, :-1], rows[:, -1]).joined(held)
 
     def cost(squares: Squares, weights: np.ndarray) -> float:
         return float(np.sum((squares.matrix @ weights - squares.target) ** 2))
 
-    weights = material.weights
-    now = squares(weights)
+    now = squares(material)
     if not sample.loads[:, 2:].any():
         return material.with_weights(solve(now))
     for _ in range(_BALANCINGS):
-        best, before = solve(now), cost(now, weights)
+        best, before = solve(now), cost(now, material.weights)
         for length in (1, 0.5, 0.2, 0.05):
-            trial = (1 - length) * weights + length * best
-            if (after := cost(then := squares(trial), trial)) < before:
-                weights, now = trial, then
+            trial = material.with_weights((1 - length) * material.weights + length * best)
+            if (after := cost(then := squares(trial), trial.weights)) < before:
+                material, now = trial, then
                 break
         if after > 0.99 * before:
             break
-    return material.with_weights(weights)
+    return material

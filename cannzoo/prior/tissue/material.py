@@ -1,6 +1,6 @@
 """A `FibreKAN` in NumPy: the stresses of its terms under loads, and the lateral stretches of strips."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -81,6 +81,8 @@ class Material:
     basis: Basis
     terms: FibreTerms
     weights: np.ndarray
+    # A fit asks for the same strips again and again, and solving them is most of its time.
+    _balanced: dict[bytes, States] = field(default_factory=dict, init=False, repr=False)
 
     def with_weights(self, weights: np.ndarray) -> "Material":
         return replace(self, weights=weights)
@@ -106,10 +108,12 @@ class Material:
         Each reading is corrected by the share of the free directions that makes it stationary. So the terms'
         readings there are the derivatives of the measured stress by the weights.
         """
-        states = loads[:, :2].copy()
-        if (free := loads[:, 2:].any((1, 2, 3))).any():
-            states[free] = self.pruned()._solved(loads[free])
-        return States(states, self.frame)
+        if (key := loads.tobytes()) not in self._balanced:
+            states = loads[:, :2].copy()
+            if (free := loads[:, 2:].any((1, 2, 3))).any():
+                states[free] = self.pruned()._solved(loads[free])
+            self._balanced[key] = States(states, self.frame)
+        return self._balanced[key]
 
     def _imposed(self, loads: np.ndarray) -> np.ndarray:
         return self.matrix(States(loads, self.frame)) @ self.weights
@@ -129,24 +133,24 @@ class Material:
                 [stretched + shift[..., 1, None, None, None] * slid, slid[..., :1, :, :]], -3
             )
 
-        def stresses(shift: np.ndarray, direction: int) -> tuple[np.ndarray, np.ndarray]:
-            """The stress [n] along a direction, and its derivatives [n, count] by the shifts."""
-            states = moved(shift + nudges)[:, :, [0, direction]].reshape(-1, 2, 3, 3)
-            values = self._imposed(states).reshape(count + 1, -1)
-            return values[0], (values[1:] - values[0]).T / _NUDGE
+        def stresses(shift: np.ndarray, directions: list[int]) -> tuple[np.ndarray, np.ndarray]:
+            """The stresses [n, d] along these directions, and their slopes [n, d, count] by the shifts."""
+            states = moved(shift + nudges)[:, :, [[0, one] for one in directions]]
+            values = self._imposed(states.reshape(-1, 2, 3, 3)).reshape(states.shape[:3])
+            return values[0], np.moveaxis(values[1:] - values[0], 0, -1) / _NUDGE
 
         shift, stride = np.zeros((2, len(loads), 2))
         radius = np.full(len(loads), _MAX_STRIDE)
         for _ in range(_NEWTON_STEPS):
-            lateral, stiffness = zip(*(stresses(shift, 2 + i) for i in range(count)), strict=True)
-            compliance = np.linalg.pinv(np.stack(stiffness, 1))
-            newton = np.pad(-np.einsum("nij,jn->ni", compliance, lateral), ((0, 0), (0, 2 - count)))
+            lateral, stiffness = stresses(shift, [2, 3][:count])
+            compliance = np.linalg.pinv(stiffness)
+            newton = np.pad(-np.einsum("nij,nj->ni", compliance, lateral), ((0, 0), (0, 2 - count)))
             overshot = np.sum(newton * stride, 1) < 0
             radius = np.where(overshot, np.abs(stride).max(1) / 2, np.minimum(1.5 * radius, _MAX_STRIDE))
             stride = newton * (radius / np.maximum(np.abs(newton).max(1), radius + 1e-300))[:, None]
             if np.abs(stride).max() < _NUDGE:
                 break
             shift = shift + stride
-        states, coupling = moved(shift), np.einsum("nij,ni->nj", compliance, stresses(shift, 1)[1])
+        states, coupling = moved(shift), np.einsum("nij,ni->nj", compliance, stresses(shift, [1])[1][:, 0])
         reading = states[:, 1] - np.einsum("nj,njab->nab", coupling, states[:, 2 : 2 + count])
         return np.stack([states[:, 0], reading], 1)
