@@ -21,8 +21,7 @@ CHUNK = 1024
 BLOCK, BLOCKS_PER_CHUNK = 1024, 16
 _F = tf.TensorSpec((None, 3, 3), tf.float64, name="F")
 
-# A function of one or more tensors of n rows each._LARGE_FUNCTION = 500
-
+# A function of one or more tensors of n rows each.
 Batched = Callable[..., dict[str, tf.Tensor]]
 
 

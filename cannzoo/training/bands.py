@@ -15,7 +15,6 @@ from cannzoo.folder.band import (
 from cannzoo.folder.population import Population
 from cannzoo.mechanics import Loads
 from cannzoo.models import Hyperelastic
-from cannzoo.prior.posterior import NORMAL_95
 from cannzoo.prior.tissue import Frame
 from cannzoo.training.expectations import Expectations
 from cannzoo.training.foams.unknowns import foam_tests
@@ -90,13 +89,12 @@ def _most_useful(band: MeanBand, usual: dict[str, Loads], tests: dict[str, Loads
     everywhere = Loads.joined(usual.values())
 
     def width(after: Loads | None = None) -> float:
-        return 100 * NORMAL_95 * float(band.relative_deviation(everywhere, after).mean())
+        return float(band.relative_deviation(everywhere, after).mean())
 
     before, widths = width(), {name: width(loads) for name, loads in tests.items()}
     best = min(widths, key=widths.__getitem__, default="")
     if not best or (widths[best] > 0.9 * before and not always):
-        return f"No further usual test would much narrow the bands, of ±{before:.0f} % on average."
-    return (
-        f"The most useful further test is {best}. Over the usual tests, it should narrow the mean band "
-        f"from ±{before:.0f} % to ±{widths[best]:.0f} % of the stress."
-    )
+        return "No further test in the usual load modes would narrow the bands much."
+    gain = 5 * round(20 * (1 - widths[best] / before))
+    by = f"by about {gain} % on average" if gain else "only a little"
+    return f"The most useful further test is {best}. It should narrow the bands {by}."

@@ -57,6 +57,5 @@ class Dictionary:
         counts = MATRIX_TERMS, (len(FAMILIES) - ACROSS) * len(SHAPES), ACROSS * len(SHAPES)
         shares, among = np.repeat([(tuning.matrix_share, 1, tuning.across_share), counts], counts, axis=1)
         together = shares * self.material.weights
-        return together / among * np.where(
-            np.arange(SIZE) < MATRIX_TERMS, 1, tuning.fibre_mean
-        ), tuning.tissue_spread * together / np.sqrt(among)
+        mean = together / among * np.where(np.arange(SIZE) < MATRIX_TERMS, 1, tuning.fibre_mean)
+        return mean, tuning.tissue_spread * together / np.sqrt(among)
