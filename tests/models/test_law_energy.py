@@ -1,6 +1,6 @@
 """The three-dimensional energy of a law of one load mode."""
 
-import runpy
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,11 @@ from scipy.integrate import quad
 import cannzoo
 from cannzoo import Curve, Experiment, InputError
 from cannzoo.checks import check
+from cannzoo.codegen.compiling import build_library
 from cannzoo.export import export
 from cannzoo.export.targets import FORMATS
 from cannzoo.models import SLEModel
+from tests.export import parts
 
 ROOT = Path(__file__).parents[2]
 E, ALPHA, LIMIT = 3.0, 1.5, 0.5
@@ -115,5 +117,15 @@ def test_a_law_of_the_zoo_goes_to_every_target(compilers, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["uniaxial", "equibiaxial", "planar"])
 def test_calculix_gives_the_laws_own_curve(ccx, mode, tmp_path):
-    script = runpy.run_path(str(ROOT / "scripts/reproduce_sle_kan.py"))
-    assert script["calculix_error"](cannzoo.load(f"treloar-sle-kan-{mode}"), tmp_path / "out") < 1e-3
+    law, increments = cannzoo.load(f"treloar-sle-kan-{mode}"), 100
+    folder = export(law, "calculix", tmp_path / "out").folder
+    build_library([folder / "material.f"], folder / "libCANNZOO.so")
+    travel = np.expm1(law.scope.high)
+    # Node 7 carries the face that is free in the exported deck.
+    second = {"uniaxial": "", "planar": "\n7, 2, 2, 0.", "equibiaxial": f"\n7, 2, 2, {travel:.9f}"}[mode]
+    deck = (folder / "uniaxial.inp").read_text().replace("0.05, 1.", f"{1 / increments}, 1.")
+    _, results = parts.run(
+        ccx, folder, re.sub(r"MOVED, 1, 1, .*", f"MOVED, 1, 1, {travel:.9f}{second}", deck)
+    )
+    own = Curve(mode, mode, np.linspace(1, 1 + travel, increments + 1)[1:])
+    np.testing.assert_allclose(parts.forces(results)[:, 0], law.curve_stress(own), rtol=1e-3)
