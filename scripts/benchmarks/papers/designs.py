@@ -44,24 +44,19 @@ CASES = {
 }
 
 
-def isotropic() -> str:
-    """The paper's rubbers and brain, and its Figure 6."""
-    results = {name: _replayed(name) for name in ("treloar", "synthetic-rubber", "brain-cortex")}
+def published_cases() -> str:
+    """The four cases of the paper's Table 1, with its Figures 6 and 8."""
+    names = ("treloar", "synthetic-rubber", "brain-cortex", "skin-unstable")
+    results = {name: _replayed(name) for name in names}
     largest = np.nanmax(InvariantPlane.of(results["synthetic-rubber"].model).error)
-    return (
-        f"{_winners(results)} On `synthetic-rubber`, the winner's largest error over the invariant plane is "
-        f"{largest:.1g} %."
-    )
+    plane = f"For `synthetic-rubber`, the largest error over the invariant plane is {largest:.1g} %."
+    return f"{_winners(results)} {plane} {_left_out_paths(results['skin-unstable'])}"
 
 
-def skin() -> str:
-    """The paper's skin, with and without the demand for stability, and its Figure 8."""
-    results = {name: _replayed(name) for name in ("skin-unstable", "skin-stable")}
-    unstable, stable = (np.mean(_left_out_paths(result)) for result in results.values())
-    return (
-        f"{_winners(results)} Trained anew without each loading path, the transverse winner predicts that "
-        f"path with a mean R² of {unstable:.2f}, and the orthotropic one with {stable:.2f}."
-    )
+def stable_skin() -> str:
+    """Skin again, where the winner must be stable."""
+    result = _replayed("skin-stable")
+    return f"{_winners({'skin-stable': result})} {_left_out_paths(result)}"
 
 
 def new_tissue() -> str:
@@ -127,14 +122,17 @@ def _winners(results: dict[str, DesignResult]) -> str:
     return f"{table(header, rows)}\n\nOf the {scripts} scripts, {failed or 'none'} failed."
 
 
-def _left_out_paths(result: DesignResult) -> list[float]:
-    """The R² of both stresses of each path, as the winning design predicts them after training without it."""
+def _left_out_paths(result: DesignResult) -> str:
+    """A sentence on how well the winning design predicts each path, once it is trained without it."""
     data, r2 = result.fit.data, []
     for curve in data.curves:
         rest = data.with_curves(other for other in data.curves if other is not curve)
         refit, _ = Judge(rest, result.log.brief, Limits()).train(result.model.psi.graph, validate=False)
         r2 += [score.r2 for score in scores(refit.model, data.with_curves([curve])).values()]
-    return r2
+    return (
+        f"Trained anew without each loading path of `{data.name}`, the winner predicts that path with a mean "
+        f"R² of {np.mean(r2):.2f}."
+    )
 
 
 def _least_stress_in_tension(result: DesignResult) -> float:
