@@ -16,7 +16,7 @@ from cannzoo.design.judge import Judge
 from cannzoo.design.log import Merit
 from cannzoo.design.sandbox import Limits
 from cannzoo.mechanics import Loads
-from cannzoo.training import scores
+from cannzoo.training.scores import scores
 
 REPLIES = Path(__file__).with_name("design_replies")
 

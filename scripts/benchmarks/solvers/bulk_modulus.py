@@ -55,7 +55,7 @@ def bonded_blocks() -> str:
     for label, model, size, strain in cases:
         least = BULK_MULTIPLE * model.initial_shear_modulus()
         default, lower = (_between_plates(model, size, strain, bulk) for bulk in (None, least))
-        change = f"{100 * (lower.force[0] / default.force[0] - 1):+.1f} %" if default and lower else ""
+        change = f"{100 * (lower.force[0] / default.force[0] - 1):+z.1f} %" if default and lower else ""
         rows.append([label, *(one.iterations if one else "diverged" for one in (default, lower)), change])
     header = ["Part", "Iterations, default K", f"With K = {BULK_MULTIPLE:,} μ", "Change of the force"]
     return table(header, rows)
