@@ -166,12 +166,17 @@ def apply(op: str, *operands: Any) -> Any:
     args = tuple(map(lift, operands))
     if op in _FOLDED and all(arg.op == "number" for arg in args):
         return lift(_FOLDED[op](*(arg.data for arg in args)))
-    if op in _FOLDED and all(arg.op in ("number", "table") for arg in args):
-        name = next(arg.data[0] for arg in args if arg.size)
-        return table(_FOLDED[op](*(np.array(arg.data[1]) if arg.size else arg.data for arg in args)), name)
     if op in ("softplus", "sigmoid"):
         args += (_logistic(op, args[0]),)
-    return _simplified(op, *args) or make(op, args, max(arg.size for arg in args))
+    return _simplified(op, *args) or _folded_tables(op, args) or make(op, args, max(arg.size for arg in args))
+
+
+def _folded_tables(op: str, args: tuple[Expression, ...]) -> Expression | None:
+    """The table that is the result, if the operands are tables and numbers."""
+    if op not in _FOLDED or any(arg.op not in ("number", "table") for arg in args):
+        return None
+    name = next(arg.data[0] for arg in args if arg.size)
+    return table(_FOLDED[op](*(np.array(arg.data[1]) if arg.size else arg.data for arg in args)), name)
 
 
 def _logistic(op: str, x: Expression) -> Expression:
