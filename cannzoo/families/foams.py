@@ -75,7 +75,8 @@ class Hyperfoam(Classical):
         for alpha in model.psi.alpha:
             model.psi.limits.setdefault(alpha.name, (_STABLE_EXPONENT, None))
         note = f"The closest fit was unstable, so the exponents were kept from {_STABLE_EXPONENT:g} up."
-        return replace(self._fitted(model, rows, job), notes=[note])
+        stable = self._fitted(model, rows, job)
+        return replace(stable, notes=[note, *stable.notes])
 
     def _fitted(self, model: Hyperelastic, rows: Rows, job: Job) -> Trained:
         if not shows_poisson_effect(rows):

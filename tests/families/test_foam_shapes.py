@@ -73,8 +73,26 @@ def test_the_band_allows_for_cells_that_close_just_past_the_data(pressed):
     assert ((low < cushion(stretch)) & (cushion(stretch) < high)).all()
 
 
-def test_a_hyperfoam_follows_the_plateau_and_says_what_that_costs_in_tension():
+def test_a_hyperfoam_does_not_explode_in_tension_that_was_not_measured():
     result = cannzoo.fit(foam(uniaxial(PRESSED, noisy(cushion(PRESSED)))), "hyperfoam")
+    stretch = np.array([1.1, 1.3, 1.5])
+    linear = 25 * (stretch - 1)
+    assert (np.abs(np.log(result.model.curve_stress(uniaxial(stretch)) / linear)) < np.log(5)).all()
+    assert result.scores["pressed"].r2 > 0.98
+    assert any("exponents were held back" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("cause", ["exact", "fixed", "pulled"])
+def test_a_steep_hyperfoam_is_not_held_back_against_what_is_known(cause):
+    stretches = [PRESSED, np.linspace(1, 1.3, 20)] if cause == "pulled" else [PRESSED]
+    measure = np.asarray if cause == "exact" else noisy
+    data = foam(*(uniaxial(stretch, measure((stretch**20 - 1) / stretch)) for stretch in stretches))
+    result = cannzoo.fit(data, "hyperfoam", terms=1, fix={"alpha1": 20} if cause == "fixed" else {})
+    assert result.model.parameters() == pytest.approx({"mu1": 10, "alpha1": 20, "nu1": 0}, rel=0.03)
+
+
+def test_without_a_prior_a_hyperfoam_follows_the_knee_and_says_what_that_costs_in_tension():
+    result = cannzoo.fit(foam(uniaxial(PRESSED, noisy(cushion(PRESSED)))), "hyperfoam", prior="none")
     stretch = np.array([0.975, 0.95, 0.9, 0.8, 0.5, 0.25])
     np.testing.assert_allclose(result.model.curve_stress(uniaxial(stretch)), cushion(stretch), rtol=0.2)
     assert any("Do not rely on this model in tension" in note for note in result.notes)

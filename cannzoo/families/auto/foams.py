@@ -10,16 +10,15 @@ from cannzoo.families.auto.contest import STIFFENS, Entry, instability
 from cannzoo.families.energy import NamedFamily
 from cannzoo.families.foams import network_fits
 from cannzoo.training.foams.expectations import FoamExpectations, Reach
+from cannzoo.training.foams.hyperfoam import EXACT
 from cannzoo.training.job import Job
 from cannzoo.training.rows import Rows
 from cannzoo.training.trained import Trained
 
-# A law may err by this many times the network's error, and pass an expected stress by this many doubts.
-_AS_WELL, _STIFFER = 1.3, 8.0
+# A law may err by this many times the network's error.
+_AS_WELL = 1.3
 # In tension that was not measured, it must keep this share of the linear stress.
 _SOFTER = 0.25
-# Data that a law follows more closely than this are its own, and so it is right past them too.
-_EXACT = 1e-3
 # A further term is tried only while the law errs by less than this many times what is asked of it.
 _WITHIN_REACH = 1.5
 # A law that is unstable past the data must have at most this share of the network's error, or of its weights.
@@ -37,7 +36,7 @@ def ranked(flexible: NamedFamily | None, laws: list[NamedFamily], rows: Rows, jo
         return sorted(entries, key=lambda entry: entry.score)
     close = flexible.trained(rows, job)
     reference = Entry(flexible, partial(flexible.trained, job=job), close)
-    asked = max(_AS_WELL * _misfit(close), _EXACT)
+    asked = max(_AS_WELL * _misfit(close), EXACT)
     tried: list[Entry] = []
     for entry in entries:
         entry.fit(rows)
@@ -90,7 +89,7 @@ def _misfit(trained: Trained) -> float:
 
 def _criterion(trained: Trained) -> float:
     """A further parameter must lower the error by 3 %."""
-    return float(np.log(max(_misfit(trained), _EXACT)) + 0.03 * trained.freedom)
+    return float(np.log(max(_misfit(trained), EXACT)) + 0.03 * trained.freedom)
 
 
 def _short_of(law: Trained, asked: float, expected: FoamExpectations) -> str:
@@ -98,13 +97,13 @@ def _short_of(law: Trained, asked: float, expected: FoamExpectations) -> str:
     rows = law.rows
     if rows.distinct < 2 * law.freedom:
         return "has too many parameters"
-    if _misfit(law) <= _EXACT:
+    if _misfit(law) <= EXACT:
         return ""
-    multiple = law.model.predict_stress(expected.loads) / expected.stress
-    if not ((multiple - 1) / expected.doubt <= _STIFFER).all():
+    stress = law.model.predict_stress(expected.loads)
+    if not (stress / expected.ceiling <= 1).all():
         return STIFFENS
     if not _misfit(law) <= asked:
         return "fits less well"
-    if not Reach.of(rows).tension and multiple[expected.stress > 0].min() < _SOFTER:
+    if not Reach.of(rows).tension and (stress / expected.stress)[expected.stress > 0].min() < _SOFTER:
         return "gives way in tension"
     return ""

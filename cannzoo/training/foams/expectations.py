@@ -18,6 +18,8 @@ _STATES = 10
 _GRAZED = 0.1
 # An expected stress is in doubt by this share, and by twice as much at this strain past the data.
 _DOUBT, _DOUBLED_AT = 0.5, 0.3
+# A law that passes an expected stress by more than this many doubts stiffens too fast.
+_MOST_DOUBTS = 8.0
 # A network is held to linear tension within this share.
 _DOUBT_OF_LINEAR = 0.02
 # The errors of all the measurements are worth as many independent points, and the expectations as many.
@@ -108,6 +110,16 @@ class FoamExpectations:
         doubt = _DOUBT * (1 + (past_the_data(strains) / _DOUBLED_AT) ** 2)
         is_biaxial = loads.free[:, 0, 1] == 0
         return cls(loads, uniaxial(strains), np.where(is_biaxial, 2 * doubt, doubt))
+
+    @property
+    def ceiling(self) -> np.ndarray:
+        """The stresses [m] that no law should pass."""
+        return self.stress * (1 + _MOST_DOUBTS * self.doubt)
+
+    def ceiling_where_untested(self, reach: Reach) -> np.ndarray:
+        """The `ceiling`, but an infinite one on a side of rest that a test took, where the data decide."""
+        is_tested = np.where(self.stress > 0, reach.tension, reach.compression) != 0
+        return np.where(is_tested, np.inf, self.ceiling)
 
     def for_network(self, reach: Reach) -> Self:
         """What a network is held to, which unlike a law can meet each expectation without a cost elsewhere.

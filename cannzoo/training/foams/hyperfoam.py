@@ -6,12 +6,14 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import least_squares, nnls
 
+from cannzoo.errors import option
 from cannzoo.layers import Parameter
 from cannzoo.layers.hyperfoam import HyperfoamLaw
 from cannzoo.mechanics.principal import Response
 from cannzoo.models import Hyperelastic
+from cannzoo.text import percent
 from cannzoo.training.foams import lateral
-from cannzoo.training.foams.expectations import FoamExpectations
+from cannzoo.training.foams.expectations import FoamExpectations, Reach
 from cannzoo.training.foams.problem import FoamProblem
 from cannzoo.training.rows import Rows
 from cannzoo.training.trained import Trained
@@ -19,12 +21,22 @@ from cannzoo.training.trained import Trained
 # Each start is the best of several draws. It gets a few evaluations, and the finalists as many as they need.
 _DRAWS = 6
 _SCOUTING, _FINALISTS, _EVALUATIONS, _REFITS = 8, 2, 50, 4
+# Data that a law follows more closely than this are its own, and so it is right past them too.
+EXACT = 1e-3
+# No term explodes with an exponent of this size.
+_SMALL_EXPONENT = 2.0
+# A note tells of a ceiling that multiplies the error by this much.
+_NOTABLE_COST = 1.2
 
 
 def fit_hyperfoam(
     model: Hyperelastic, rows: Rows, expected: FoamExpectations | None, error: float, seed: int, starts: int
 ) -> Trained:
-    """Fit a `Hyperfoam` model in place, within its limits. `error` is the data's, as far as that is known."""
+    """Fit a `Hyperfoam` model in place, within its limits. `error` is the data's, as far as that is known.
+
+    The exponent that gives a sharp knee on one side of rest explodes on the other. So if that side was not
+    tested, the law is kept under the ceiling of what is `expected`, unless it is exact or its limits forbid.
+    """
     scale = FoamProblem.of(rows).scale
     model.scale.assign(scale)
     model.adapted.assign(1.0)
@@ -38,20 +50,43 @@ def fit_hyperfoam(
         return replace(FoamProblem.of(expected.added_to(rows, error)), lenient=True)
 
     search, rng = _Search(problem_at(error).thinned(), rules), np.random.default_rng(seed)
-    scouted = sorted(
-        (search.descended(one, _SCOUTING) for one in search.starts(rng, starts)), key=search.cost
-    )
-    weights = min((search.descended(one, _EVALUATIONS) for one in scouted[:_FINALISTS]), key=search.cost)
+    weights = search.best(search.starts(rng, starts))
     for _ in range(_REFITS if expected else 0):
         # A law that is closer than the data were thought to be shows that they are more exact.
         if not 0 < (closer := search.error(weights)) < error / 2:
             break
         error, search = closer, _Search(problem_at(closer).thinned(), rules)
         weights = search.descended(weights, _EVALUATIONS)
-    problem = problem_at(error)
+    problem, notes = problem_at(error), []
+    if expected and search.error(weights) > EXACT and _may_soften(model):
+        ceiling = expected.ceiling_where_untested(Reach.of(rows))
+        capped = _Search(replace(search.problem, ceiling=ceiling), rules)
+        if capped.passes_ceiling(weights):
+            problem, closest = replace(problem, ceiling=ceiling), weights
+            weights = capped.best(capped.starts(rng, starts))
+            notes = _cost_of_ceiling(search.error(closest), search.error(weights))
     if problem.is_large:
         weights = _Search(problem, rules).descended(weights, _SCOUTING)
-    return _trained(model, problem, weights)
+    trained = _trained(model, problem, weights)
+    trained.notes += notes
+    return trained
+
+
+def _may_soften(model: Hyperelastic) -> bool:
+    """Whether every exponent may be small. Otherwise the moduli alone would have to meet a ceiling."""
+    rules = [Parameter.of(alpha) for alpha in model.psi.alpha]
+    return all(one.low <= _SMALL_EXPONENT and one.high >= -_SMALL_EXPONENT for one in rules)
+
+
+def _cost_of_ceiling(closest: float, capped: float) -> list[str]:
+    """A note, if the error is `capped` and clearly not the `closest`, whose law passed the ceiling."""
+    if capped < _NOTABLE_COST * closest:
+        return []
+    return [
+        "The closest hyperfoam is far too stiff where no test went, so its exponents were held back. That "
+        f"raises the error from {percent(closest)} to {percent(capped)}. {option('model', 'foam-network')} "
+        f"has no such conflict, and {option('prior', 'none')} gives the closest hyperfoam."
+    ]
 
 
 def tuned_hyperfoam(model: Hyperelastic, rows: Rows) -> Trained:
@@ -99,6 +134,13 @@ class _Search:
         found.sort(key=lambda pair: pair[1][1::3].max())
         ranges = (found[at : at + _DRAWS] for at in range(0, len(found), _DRAWS))
         return [min(draws, key=lambda pair: pair[0])[1] for draws in ranges]
+
+    def best(self, starts: list[np.ndarray]) -> np.ndarray:
+        scouted = sorted((self.descended(one, _SCOUTING) for one in starts), key=self.cost)
+        return min((self.descended(one, _EVALUATIONS) for one in scouted[:_FINALISTS]), key=self.cost)
+
+    def passes_ceiling(self, weights: np.ndarray) -> bool:
+        return bool((self.problem.over_ceiling(self._response(tuple(weights))) > 1).any())
 
     def cost(self, weights: np.ndarray) -> float:
         return float(np.sum(self.problem.residuals(self._response(tuple(weights))) ** 2))

@@ -1,6 +1,6 @@
 """The least squares of a foam: its stresses and its lateral stretches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -26,6 +26,9 @@ class FoamProblem:
     of that of a measured one. Stresses are in units of `scale`. If `lenient`, an assumed stress that is
     passed many times over costs only the logarithm of that, so that it cannot overrule the measurements.
     Every lateral residual is multiplied by `lateral_factor`.
+
+    The last m rows may have a `ceiling` [m] to their stress. Each adds a residual, which is the logarithm of
+    the factor by which that is passed.
     """
 
     rows: Rows
@@ -34,6 +37,7 @@ class FoamProblem:
     scale: float
     lenient: bool = False
     lateral_factor: float = 1.0
+    ceiling: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     @classmethod
     def of(cls, rows: Rows, firmness: float = 0.0, poisson: float | None = None) -> Self:
@@ -90,13 +94,24 @@ class FoamProblem:
 
     def residuals(self, found: Response) -> np.ndarray:
         errors, excess = found.stress - self.rows.stress / self.scale, self._excess(found)
-        return self.root * np.r_[errors * np.arcsinh(excess) / excess, found.shift - self.shift]
+        weighted = self.root * np.r_[errors * np.arcsinh(excess) / excess, found.shift - self.shift]
+        return np.r_[weighted, np.log(self.over_ceiling(found))]
 
     def jacobian(self, law: PrincipalLaw, found: Response) -> np.ndarray:
         of_stress, of_shift = self.loads.jacobians(law, found)
-        return self.root[:, None] * np.vstack(
-            [of_stress / np.hypot(1, self._excess(found))[:, None], of_shift]
-        )
+        of_errors = of_stress / np.hypot(1, self._excess(found))[:, None]
+        over = self.over_ceiling(found)
+        rates = np.where(over > 1, self.scale / (over * self.ceiling), 0.0)
+        weighted = self.root[:, None] * np.vstack([of_errors, of_shift])
+        return np.vstack([weighted, rates[:, None] * of_stress[self._capped]])
+
+    def over_ceiling(self, found: Response) -> np.ndarray:
+        """The factor [m] by which each `ceiling` is passed, or else 1."""
+        return np.maximum(self.scale * found.stress[self._capped] / self.ceiling, 1)
+
+    @property
+    def _capped(self) -> slice:
+        return slice(len(self.rows) - len(self.ceiling), None)
 
     def _excess(self, found: Response) -> np.ndarray:
         """The share [n] by which each assumed stress is passed, if `lenient`. Elsewhere it is next to 0."""
