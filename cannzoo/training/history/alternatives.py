@@ -6,11 +6,13 @@ best, and reaches from it towards each other one, for as far as a blend of the t
 
 from copy import copy
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from cannzoo.folder.alternatives import Alternative
 from cannzoo.models import Inelastic
+from cannzoo.models.history.effects import Branch
 from cannzoo.models.history.least_squares import LEAST_LONG_TERM
 from cannzoo.training.history.assembly import unwrapped
 from cannzoo.training.history.guess import Guess
@@ -27,7 +29,8 @@ _MOST_ADDED, _LEAST_LEFT = 0.4, 0.1
 _NARROWER = 5.0
 # A blend may raise the misfit by so many variances, and by the square of the error that any law's form has.
 _VARIANCES, _FORM_ERROR = 4.0, 0.01
-_LEAST_SHARE = 0.05
+# An alternative is kept from the first share on. From the second, the record hardly speaks against it.
+_LEAST_SHARE, _PLAUSIBLE = 0.05, 0.5
 _FACTORS = 24
 
 
@@ -42,10 +45,9 @@ def alternatives(model: Inelastic, selection: Selection) -> list[Alternative]:
     own = surrogate.fitted(replace(start, misfit=chosen.misfit, noise=chosen.noise), SEARCH)
     guesses = sorted([own, *_other_kinds(surrogate, selection, own)], key=lambda guess: guess.misfit)
     best = guesses[0]
-    # Of those with branches: the one that fits best, the model's own, and the quasi-linear one.
-    viscous = [guess for guess in guesses if guess.branch]
-    for guess in viscous:
-        if guess is viscous[0] or guess is own or guess.branch == "quasi-linear":
+    for branch in get_args(Branch):
+        guess = next((one for one in guesses if one.branch == branch), None)
+        if guess and (branch == own.branch or _share(surrogate, best, guess) > _PLAUSIBLE):
             guesses += _other_times(surrogate, guess, best)
     shares = [1.0, *(_share(surrogate, best, other) for other in guesses[1:])]
     return [
@@ -81,7 +83,7 @@ def _other_times(surrogate: Surrogate, guess: Guess, best: Guess) -> list[Guess]
     left = np.clip(per_decade ** -len(_BEYOND), max(LEAST_LONG_TERM / np.median(guess.shape), _LEAST_LEFT), 1)
     found.append(_with_slower(surrogate, guess, left))
     # The other weights may make up for weaker branches, though they cannot for these.
-    if _share(surrogate, best, found[-1]) < 0.5:
+    if _share(surrogate, best, found[-1]) < _PLAUSIBLE:
         found.append(_with_slower(surrogate, guess, left ** (1 / 3)))
 
     for window in ((shortest, longest / _NARROWER), (shortest * _NARROWER, longest)):
