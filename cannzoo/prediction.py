@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Unpack
 
 import numpy as np
@@ -18,6 +19,7 @@ from cannzoo.folder import Card, Model, ModelLike, resolve
 from cannzoo.folder.band import band_edges
 from cannzoo.mechanics import Loads, deformation
 from cannzoo.models import Inelastic, elastic_part
+from cannzoo.models.many_curves import Reading, curve_stresses
 from cannzoo.result import Solid
 from cannzoo.training.scores import r_squared
 
@@ -60,12 +62,13 @@ def predict(
     card = Card.parse(model.card)
     checked = TestedRange.stored(model) if isinstance(model, Solid) else None
     frames, r2, notes = [], {}, []
+    stresses = iter(_stresses(model, card, [(curve, axis) for curve in data.curves for axis in _axes(curve)]))
     for curve in data.curves:
         predicted: dict[int, np.ndarray] = {}
         columns: dict[str, np.ndarray] = {}
-        for axis in (1, 2) if curve.mode == "biaxial" or curve.stress_2 is not None else (1,):
+        for axis in _axes(curve):
             name = f"{curve.measure}_stress{'' if axis == 1 else '_2'} [{unit}]"
-            found = _stresses(model, card, curve, axis)
+            found = _with_band(model, card, curve, axis, next(stresses))
             columns |= {f"{kind}_{name}": factor * values for kind, values in found.items()}
             predicted[axis] = factor * found["predicted"]
         if isinstance(model, Solid) and model.compressible and LOAD_MODES[curve.mode].has_free_face:
@@ -94,12 +97,25 @@ def experiment_for(
     return read(data, options, need_stress=False)
 
 
-def _stresses(model: Model, card: Card, curve: Curve, axis: int) -> dict[str, np.ndarray]:
-    """The "predicted" stress [n] in the model's unit, and the "low" and "high" edge of its band, if any."""
-    if _needs_bulk_modulus(model, curve):
-        return {"predicted": _by_bulk_modulus(model, card, curve)}
-    stress = model.curve_stress(curve, axis)
-    if not card.band:
+def _axes(curve: Curve) -> tuple[int, ...]:
+    return (1, 2) if curve.mode == "biaxial" or curve.stress_2 is not None else (1,)
+
+
+def _stresses(model: Model, card: Card, readings: list[Reading]) -> list[np.ndarray]:
+    """The stress of each reading, in the model's unit."""
+    own = [(curve, axis) for curve, axis in readings if not _needs_bulk_modulus(model, curve)]
+    found = iter(curve_stresses(model, own) if isinstance(model, Solid) else starmap(model.curve_stress, own))
+    return [
+        _by_bulk_modulus(model, card, curve) if _needs_bulk_modulus(model, curve) else next(found)
+        for curve, _ in readings
+    ]
+
+
+def _with_band(
+    model: Model, card: Card, curve: Curve, axis: int, stress: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The "predicted" stress [n], and the "low" and "high" edge of its band, if any."""
+    if not card.band or _needs_bulk_modulus(model, curve):
         return {"predicted": stress}
     loads = Loads.along(curve, axis, compressible=_is_compressible(model))
     low, high = band_edges(card.band, model, loads, stress)

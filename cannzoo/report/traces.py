@@ -14,8 +14,8 @@ from cannzoo.data import Curve, Series
 from cannzoo.data.modes import LOAD_MODES, LoadMode
 from cannzoo.data.repeats import same_tests
 from cannzoo.folder.band import band_edges
-from cannzoo.mechanics import Loads
 from cannzoo.models import Hyperelastic, Inelastic
+from cannzoo.models.many_curves import by_reading, curve_stresses, joined_loads
 from cannzoo.result import FitResult
 
 Material = FitResult[Hyperelastic | Inelastic]
@@ -228,12 +228,7 @@ def _line(curve: Curve, drawn: Curve, second: bool, points: int) -> tuple[Curve,
 
 def stresses(model: Hyperelastic | Inelastic, traces: Sequence[Trace]) -> list[np.ndarray]:
     """The stress along each trace, in one call of the model."""
-    return _split(model.predict_stress(_loads(traces, model.compressible)), traces) if traces else []
-
-
-def _loads(traces: Sequence[Trace], compressible: bool) -> Loads:
-    numbered = enumerate(traces)
-    return Loads.joined(Loads.along(one.path, one.axis, number, compressible) for number, one in numbered)
+    return curve_stresses(model, [(trace.path, trace.axis) for trace in traces])
 
 
 def _predict(result: Material, panels: list[Panel]) -> list[Panel]:
@@ -251,12 +246,9 @@ def _banded(result: Material, panels: list[Panel]) -> list[Panel]:
         by_length = (sorted(one.traces, key=lambda t: np.ptp(t.x(t.path))) for one in panels if one.crowded)
         traces += [trace for own in by_length for trace in {one.axis: one for one in own}.values()]
     if result.band and traces:
-        loads = _loads(traces, result.model.compressible)
+        readings = [(trace.path, trace.axis) for trace in traces]
+        loads = joined_loads(readings, result.model.compressible)
         edges = band_edges(result.band, result.model, loads, np.concatenate([one.stress for one in traces]))
-        for trace, own in zip(traces, _split(np.stack(edges), traces), strict=True):
+        for trace, own in zip(traces, by_reading(np.stack(edges), readings), strict=True):
             trace.band = own
     return panels
-
-
-def _split(values: np.ndarray, traces: Sequence[Trace]) -> list[np.ndarray]:
-    return np.split(values, np.cumsum([len(trace.path) for trace in traces])[:-1], axis=-1)
