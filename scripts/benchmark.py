@@ -73,7 +73,8 @@ def main() -> None:
         names = [name for name in known if name.startswith(tuple(names) or "")]
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     timings = [name for name in names if name.startswith("speed.")]
-    others = [name for name in names if name not in timings]
+    # The longest parts end the page, and should not start last.
+    others = [name for name in reversed(names) if name not in timings]
     if failed := run(timings, 1, arguments.print) + run(others, 2, arguments.print):
         sys.exit(f"Failed: {', '.join(failed)}")
 
