@@ -34,7 +34,7 @@ def test_the_card_stays_near_the_model_in_tension_and_shear(result):
 def test_the_export_states_that_difference_and_names_only_a_nearer_rival(result, tmp_path):
     # The hyperfoam that follows this knee is far too stiff in tension, so the fit did not keep it.
     assert not result.rivals
-    near = cannzoo.fit(result.data, model="hyperfoam").model
+    near = cannzoo.fit(result.data, model="hyperfoam", prior="none").model
     for name, model in (("near", near), ("far", law_of(near).times(2).model(near.unit))):
         rival = Rival(model, Card(family="hyperfoam"))
         replace(result, rivals={"hyperfoam": rival}).save(tmp_path / name, report=False)
