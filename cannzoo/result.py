@@ -166,9 +166,10 @@ class FitResult(Generic[M]):
             write_card(folder, card)
         else:
             write_model(folder, self.model, card)
+        of_the_data = Card(data=card.data, bulk_modulus=card.bulk_modulus)
         for name, rival in self.rivals.items():
             (place := folder / "rivals" / name).mkdir(parents=True)
-            write_model(place, rival.model, Card(data=card.data).joined(rival.card), saved_model=False)
+            write_model(place, rival.model, of_the_data.joined(rival.card), saved_model=False)
         if report:
             (folder / "report.html").write_text(self.report.html(self), encoding="utf-8", errors="replace")
 

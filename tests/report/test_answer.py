@@ -48,6 +48,14 @@ def test_a_runner_up_is_exported_from_the_folder_as_it_was_fitted(treloar, tmp_p
         assert rival.card.scores[series.name].r2 == pytest.approx(1 - (error**2).mean() / series.stress.var())
 
 
+def test_a_runner_up_keeps_the_measured_bulk_modulus(tmp_path):
+    J = np.linspace(0.995, 0.96, 8)
+    data = cannzoo.load_data("treloar")
+    result = cannzoo.fit(data.with_curves([*data.curves, Curve("pressed", "volumetric", J, 2000 * (J - 1))]))
+    rival = next((result.save(tmp_path / "model", report=False) / "rivals").iterdir())
+    assert cannzoo.export.default_bulk_modulus(rival) == pytest.approx(2000, rel=0.02)
+
+
 NARROW = ResidualBand(scatter=0.01, floor=0.0, strains=[(1, 0, 0, 0, 0)])
 LEFT_OUT = Candidate("gent", "isotropic", 2, 0.01, 0.3, True, "chosen")
 
