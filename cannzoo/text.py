@@ -35,4 +35,4 @@ def listed(words: Sequence[str]) -> str:
 
 
 class Caution(str):
-    """A note that keeps a model from being trusted. The answer shows it with the verdict."""
+    """A note that a test is in doubt, which keeps a model from being trusted. The verdict shows it."""

@@ -22,7 +22,7 @@ _BRIEF = 0.2
 _STRONG_RELAXATION = 0.1
 # A strain creeps if it gains this share of its reach under a steady stress, this many times slower than
 # it was applied.
-_CREEP, _SLOWER = 0.02, 10
+_CREEP, SLOWER = 0.02, 10
 # The smallest cycle, as a share of the reach, and how many turns of such cycles are no mere wiggle.
 _SMALL_CYCLE, _SMALL_TURNS = 0.015, 6
 # A peak that passes all earlier ones by this share begins a new level.
@@ -257,6 +257,6 @@ def creep_holds(strain: Array, time: Array, stress: Array) -> list[slice]:
         gain = np.median(end) - abs(strain[first])
         applied = speed(strain[: first + 1], time[: first + 1]) if first else np.inf
         crept = gain > max(_CREEP * reach_of(strain), 5 * jitter(strain))
-        if crept and gain / (time[last] - time[first]) < applied / _SLOWER:
+        if crept and gain / (time[last] - time[first]) < applied / SLOWER:
             found.append(steady)
     return found

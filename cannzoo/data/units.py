@@ -56,6 +56,9 @@ _SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
+    **dict.fromkeys(("d", "day", "days"), 86_400.0),
+    **dict.fromkeys(("week", "weeks"), 7 * 86_400.0),
+    **dict.fromkeys(("year", "years"), 365.25 * 86_400.0),
 }
 _DEGREES = {
     **dict.fromkeys(("", "°", "º", "deg", "degree", "degrees", "grad"), 1.0),

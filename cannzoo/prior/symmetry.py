@@ -40,10 +40,14 @@ class Evidence(NamedTuple):
 
 
 class Disagreement(NamedTuple):
-    """A `series` of the curve that has `factor` times the stress which the other curves imply."""
+    """A `series` of the curve that has `factor` times the stress which the other curves imply.
+
+    `alternatives` has a series of each other curve that would explain the misfit about as well.
+    """
 
     series: int
     factor: float
+    alternatives: list[int]
 
 
 class _Fit(NamedTuple):
@@ -122,10 +126,13 @@ def disagreement(measurements: Measurements, curves: np.ndarray, tuning: Tuning)
     # Of two curves, either could be the one that is off. The later is named.
     curve = min(reversed(range(data.count)), key=lambda curve: round(fits[curve].error / (before + 1e-12), 1))
     factor = float(fits[curve].factors[curve])
-    gained = before > 2**0.5 * np.hypot(fits[curve].error, tuning.presumed_error / 2)
-    if not gained or abs(factor - 1) < tuning.specimen_error:
+    # Only an error above this is clearly worse.
+    clearly_more = 2**0.5 * np.hypot(fits[curve].error, tuning.presumed_error / 2)
+    if before <= clearly_more or abs(factor - 1) < tuning.specimen_error:
         return None
-    return Disagreement(int(data.labels[np.argmax(data.curve_of_series == curve)]), factor)
+    series = [int(data.labels[np.argmax(data.curve_of_series == one)]) for one in range(data.count)]
+    others = [series[one] for one, fit in enumerate(fits) if one != curve and fit.error <= clearly_more]
+    return Disagreement(series[curve], factor, others)
 
 
 def _readings(states: States) -> np.ndarray:

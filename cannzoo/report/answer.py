@@ -51,7 +51,7 @@ class Answer:
             "Not measured": ", ".join(map(str, unmeasured)),
             "Checks": result.checks.verdict,
             "In the zoo": _similar(result),
-            "Next": result.advice,
+            "Next": "Repeat the test that is in doubt." if _cautioning_notes(result) else result.advice,
         }
         trust: Trust = "distrusted" if faults else "limited" if cautions else "trusted"
         given = {label: text for label, text in facts.items() if text}
@@ -60,6 +60,10 @@ class Answer:
     @property
     def headline(self) -> str:
         return _HEADLINES[self.trust]
+
+
+def _cautioning_notes(result: FitResult) -> list[str]:
+    return [note for note in result.notes if isinstance(note, Caution)]
 
 
 def other_notes(result: FitResult) -> list[str]:
@@ -199,7 +203,7 @@ def _faults(result: Material) -> list[str]:
 
 def _cautions(result: Material, unmeasured: list[_Unmeasured]) -> list[str]:
     cautions = _unfollowed(result, POOR_FIT, GOOD_FIT)
-    cautions += [note for note in result.notes if isinstance(note, Caution)]
+    cautions += _cautioning_notes(result)
     if not result.scores:
         cautions.append("It is only as good as the parameters that were given.")
     elif wide := [one.name for one in unmeasured if one.width is None or one.width > GOOD_PREDICTION]:

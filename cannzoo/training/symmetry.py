@@ -95,12 +95,14 @@ def _disagreeing(rows: Rows, job: Job) -> list[str]:
         return []  # No stable material follows these data, so no curve can be set against one.
     if found is None:
         return []
-    name = rows.names[found.series].removesuffix(", axis 1")
+    name, *others = (rows.names[one].removesuffix(", axis 1") for one in (found.series, *found.alternatives))
+    instead = f" The fault may instead lie with {' or '.join(map(repr, others))}." if others else ""
     difference = f"{100 * abs(found.factor - 1):.0f} % {'stiffer' if found.factor > 1 else 'softer'}"
     return [
         Caution(
             f"The curve {name!r} disagrees with the others: it is {difference} than they imply for an "
             "isotropic material, and the fit is a compromise. Check its specimen, its area and any friction."
+            + instead
         )
     ]
 

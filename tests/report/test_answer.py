@@ -118,6 +118,8 @@ def test_one_curve_or_a_curve_that_disagrees_is_never_green():
     assert (alone.trust, at_odds.trust) == ("limited", "limited")
     assert re.search(r"equibiaxial \(±\d+ % to 1.32\)", alone.facts["Not measured"])
     assert "'planar' disagrees with the others" in " ".join(at_odds.doubts)
+    assert at_odds.facts["Next"] == "Repeat the test that is in doubt."
+    assert "may instead lie with 'uniaxial'" in " ".join(answer(pull, planar.scaled(0.75)).doubts)
 
 
 def test_the_zoom_shows_the_small_strains_alone():

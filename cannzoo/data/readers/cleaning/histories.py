@@ -167,11 +167,28 @@ def drop_slack(record: Record) -> Record:
         if first_load < 4 * nothing and x[bottom] > -0.02 * x.max():
             continue
         lost = top + np.argmax((x[top : bottom + 1] <= at) & (load[top : bottom + 1] <= nothing))
+        if "time" in record.arrays and _recovers(
+            x[top : bottom + 1], record.arrays["time"][top:], lost - top
+        ):
+            continue
         unloaded = np.flatnonzero((load[bottom : end + 1] <= nothing) & (x[bottom : end + 1] <= at))
         regained = bottom + unloaded.max(initial=0)
         slack[lost + 1 : len(x) if x[regained:].max() <= at else regained] = lost > top
     cause = "The specimen goes slack while it is unloaded"
     return record.drop(slack, cause, f"{option('keep', 'offset')} keeps them.")
+
+
+def _recovers(x: Array, time: Array, lost: int) -> bool:
+    """Whether an unloading goes on far slower once the load is `lost`: the specimen's own recovery."""
+
+    def slowness(start: float, end: float) -> float:
+        """Over the way from 50 % to 90 % between two strains."""
+        first, last = (np.argmax(x <= start + share * (end - start)) for share in (0.5, 0.9))
+        return (time[last] - time[first - 1]) / (x[first - 1] - x[last])
+
+    return bool(
+        x[0] > x[lost] > x[-1] and history.SLOWER * slowness(x[0], x[lost]) < slowness(x[lost], x[-1])
+    )
 
 
 def split(record: Record, row: int) -> Record:
