@@ -166,7 +166,7 @@ def drop_slack(record: Record) -> Record:
         first_load = load[virgin[min(np.searchsorted(x[virgin], at), len(virgin) - 1)]]
         if first_load < 4 * nothing and x[bottom] > -0.02 * x.max():
             continue
-        lost = top + np.argmax((x[top : bottom + 1] <= at) & (load[top : bottom + 1] <= nothing))
+        lost = top + int(np.argmax((x[top : bottom + 1] <= at) & (load[top : bottom + 1] <= nothing)))
         if "time" in record.arrays and _recovers(
             x[top : bottom + 1], record.arrays["time"][top:], lost - top
         ):
