@@ -126,7 +126,8 @@ def _of_one_material(data: Experiment, options: list[Options]) -> Experiment:
     asked = {one.compressible for one in options} - {None}
     if len(asked) > 1:
         raise InputError(f"{data.name} is called both compressible and not. Say it once, for all files.")
-    data = replace(data, notes=(*data.notes, *(note for note in _barrelling(data) if note not in data.notes)))
+    if notes := [note for note in _barrelling(data) if note not in data.notes]:
+        data = replace(data, notes=(*data.notes, *notes))
     if asked:
         return replace(data, compressible=True in asked, incompressible=False in asked)
     if data.compressible or data.incompressible or not (found := volume.evidence(data.curves)):

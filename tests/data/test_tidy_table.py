@@ -85,7 +85,7 @@ def test_sources_join_in_the_first_unit(save):
     assert data.curves[1].stress == approx([6.894757])
     assert data.notes == ("b: Stress was converted from psi to MPa.",)
     assert len(load_data(a, a).curves) == 2
-    assert load_data(data).curves == data.curves
+    assert load_data(data) is data
 
 
 def test_curves_may_differ_in_measure():
