@@ -125,7 +125,8 @@ def _model(result: Material) -> str:
         if model.viscosity is not None:
             moduli += f", relaxing to {model.prony().long_term:.4g} {unit}"
     elif model.compressible:
-        shear, bulk = model.initial_shear_modulus(), model.initial_bulk_modulus()
+        shear, bulk = result.modulus, model.initial_bulk_modulus()
+        assert shear is not None
         moduli += f", bulk modulus {bulk:.4g} {unit}"
         moduli += f", Young's modulus {9 * bulk * shear / (3 * bulk + shear):.4g} {unit}"
     if result.details.bulk_modulus:

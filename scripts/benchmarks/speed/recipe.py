@@ -10,6 +10,7 @@ from benchmarks.common import in_new_process, table
 from benchmarks.papers.published_points import published_points, training_part
 from benchmarks.speed import published_recipe
 from cannzoo.mechanics import deformation
+from cannzoo.training.scores import by_series, r_squared
 
 OURS = {'`cann`, with `prior="none"`': {"model": "cann", "prior": "none"}, "The default": {}}
 
@@ -22,12 +23,9 @@ def _recipe() -> tuple[float, float]:
     start = time.perf_counter()
     model = published_recipe.train(stretches, stresses, held)
     seconds = time.perf_counter() - start
-    errors = model(stretches.astype("float32")).numpy() - stresses
-    parts = np.split(errors, np.cumsum([len(curve) for curve in data.curves])[:-1])
-    scores = [
-        1 - np.mean(part**2) / curve.stress.var() for curve, part in zip(data.curves, parts, strict=True)
-    ]
-    return seconds, float(np.mean(scores))
+    predicted = by_series(data, model(stretches.astype("float32")).numpy())
+    scores = [r_squared(series.stress, part) for series, part in zip(data.series, predicted, strict=True)]
+    return seconds, statistics.fmean(scores)
 
 
 def _ours(name: str) -> tuple[float, float, float]:
